@@ -1,0 +1,1 @@
+"""Score saliency models against what people mark or look at."""
