@@ -1,4 +1,4 @@
-"""The one error that salmark raises on purpose, and the wording that its messages share."""
+"""The errors that salmark raises on purpose, and the wording that their messages share."""
 
 import importlib
 from collections.abc import Collection, Iterable
@@ -8,6 +8,17 @@ from types import ModuleType
 
 class SalmarkError(ValueError):
     """A problem that the user can mend. The message names the cause and the remedy."""
+
+
+class FileError(SalmarkError):
+    """A fault in one file. Path and cause stay apart so that files with one cause can be listed together."""
+
+    def __init__(self, path: object, cause: str) -> None:
+        super().__init__(path, cause)
+        self.path, self.cause = str(path), cause
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.cause}"
 
 
 def some(names: Iterable[object], limit: int = 5) -> str:

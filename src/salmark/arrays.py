@@ -1,0 +1,31 @@
+"""What every layer assumes of arrays: how tensors become them, and what counts as white."""
+
+from typing import Any
+
+import numpy as np
+
+
+def as_array(values: Any) -> np.ndarray:
+    """Return a NumPy array for an array, a nested list or a torch tensor, without importing torch.
+
+    The result may share memory with `values`, so it must not be written to.
+    """
+    if hasattr(values, "detach"):
+        values = values.detach().cpu()
+        # NumPy has no bfloat16.
+        if values.is_floating_point() and values.element_size() < 4:
+            values = values.float()
+        return values.numpy()
+    return np.asarray(values)
+
+
+def full_scale(values: np.ndarray) -> float:
+    """The value that stands for 1 in an array of this type."""
+    return float(256**values.itemsize - 1) if values.dtype.kind == "u" else 1.0
+
+
+def frozen(values: np.ndarray) -> np.ndarray:
+    """A contiguous read-only view: kernels cannot change it, and compile once for each element type."""
+    view = np.ascontiguousarray(values).view()
+    view.flags.writeable = False
+    return view

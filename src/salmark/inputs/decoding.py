@@ -1,0 +1,173 @@
+"""Image, .npy and .mat files to raw pixels, whatever those pixels mean."""
+
+import io
+import struct
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike, fspath
+from typing import TYPE_CHECKING, NamedTuple
+
+import kornia_rs
+import numpy as np
+
+from salmark.errors import FileError, SalmarkError
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+FilePath = str | PathLike[str]
+
+MAX_PIXELS = 250_000_000
+JPEG_SUFFIXES = (".jpg", ".jpeg", ".jfif")
+PHOTO_SUFFIXES = (*JPEG_SUFFIXES, ".png", ".bmp", ".tif", ".tiff", ".webp", ".gif", ".pgm", ".ppm", ".pbm")
+PIXEL_SUFFIXES = (*PHOTO_SUFFIXES, ".npy", ".mat")
+UNREADABLE = "cannot be read: it is empty, cut short, damaged or not an image. Write or copy it again."
+
+_PILLOW_FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "GIF", "PPM")
+_PNG_START = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
+_PNG_LAYOUTS = {0: "mono", 2: "rgb", 6: "rgba"}
+
+
+class Picture(NamedTuple):
+    pixels: np.ndarray
+    """H×W, or H×W×C with the channels grey and alpha, RGB, or RGBA."""
+    palette: np.ndarray | None = None
+    """256 RGBA colours, if the pixels are indices."""
+
+
+def decode(path: FilePath) -> Picture:
+    name = fspath(path).lower()
+    with reading(path):
+        if name.endswith(".npy"):
+            return Picture(np.array(_mapped_npy(path)))
+        if name.endswith(".mat"):
+            return Picture(_only_matrix(path))
+        with open(path, "rb") as file:
+            content = file.read()
+        return _decode_png(path, content) or _decode_with_pillow(path, content)
+
+
+def image_shape(path: FilePath) -> tuple[int, int]:
+    """Height and width as stored, from the header where the format has one."""
+    if fspath(path).lower().endswith((".npy", ".mat")):
+        height, width = planar(decode(path).pixels, path).shape[:2]
+        return height, width
+    with opened(path) as image:
+        return image.height, image.width
+
+
+def planar(pixels: np.ndarray, origin: object) -> np.ndarray:
+    """Drop the axes of length 1 that networks add, and put any channels last."""
+    while pixels.ndim > 2 and pixels.shape[0] == 1:
+        pixels = pixels[0]
+    if pixels.ndim == 3 and pixels.shape[2] == 1:
+        pixels = pixels[..., 0]
+    if pixels.ndim == 3 and pixels.shape[2] > 4 and pixels.shape[0] == 3:
+        pixels = np.moveaxis(pixels, 0, -1)
+    is_image = pixels.ndim == 2 or (pixels.ndim == 3 and pixels.shape[2] <= 4)
+    if not is_image or pixels.size == 0 or pixels.dtype.kind not in "buif":
+        raise FileError(
+            origin,
+            f"holds {pixels.dtype} values of shape {pixels.shape}. Give one height × width array of numbers.",
+        )
+    return pixels
+
+
+@contextmanager
+def reading(path: FilePath) -> Iterator[None]:
+    """Name the file in whatever a decoder raises; damaged files raise errors of many types."""
+    try:
+        yield
+    except SalmarkError:
+        raise
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise FileError(
+            path, f"cannot be opened ({error.strerror}). Check the path and its rights."
+        ) from error
+    except MemoryError as error:
+        raise FileError(
+            path, "does not fit in memory. Close other programs or use fewer --workers."
+        ) from error
+    except Exception as error:
+        raise FileError(path, UNREADABLE) from error
+
+
+@contextmanager
+def opened(path: FilePath, content: bytes | None = None) -> Iterator["Image"]:
+    """Open an image in Pillow under our size limit, which is above Pillow's own."""
+    from PIL import Image
+
+    pillow_limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+    try:
+        with (
+            reading(path),
+            warnings.catch_warnings(action="ignore"),
+            Image.open(path if content is None else io.BytesIO(content), formats=_PILLOW_FORMATS) as image,
+        ):
+            check_size(path, image.height, image.width)
+            yield image
+    finally:
+        Image.MAX_IMAGE_PIXELS = pillow_limit
+
+
+def check_size(path: FilePath, height: int, width: int) -> None:
+    if height * width > MAX_PIXELS:
+        raise FileError(
+            path,
+            f"is {width}×{height}, above the limit of {MAX_PIXELS // 10**6} megapixels. Shrink or tile it.",
+        )
+
+
+def _decode_png(path: FilePath, content: bytes) -> Picture | None:
+    """The common kinds of PNG, which kornia-rs decodes two to five times faster than Pillow."""
+    if not content.startswith(_PNG_START):
+        return None
+    width, height, depth, colour_type = struct.unpack_from(">IIBB", content, len(_PNG_START))
+    check_size(path, height, width)
+    layout = _PNG_LAYOUTS.get(colour_type)
+    if layout is None or depth < 8:
+        return None
+    decoder = kornia_rs.io.decode_image_png_u8 if depth == 8 else kornia_rs.io.decode_image_png_u16
+    pixels = decoder(content, (height, width), layout)
+    return Picture(pixels[..., 0] if layout == "mono" else pixels)
+
+
+def _decode_with_pillow(path: FilePath, content: bytes) -> Picture:
+    if content.startswith(_PNG_START):
+        # Decoding alone does not check a PNG's checksums.
+        with opened(path, content) as image:
+            image.verify()
+    with opened(path, content) as image:
+        if image.format != "MPO" and getattr(image, "n_frames", 1) > 1:
+            raise FileError(path, "holds several frames. Save each frame as a file of its own.")
+        if image.mode == "P":
+            indices = np.asarray(image)
+            image.apply_transparency()
+            colours = np.array(image.getpalette("RGBA"), np.uint8).reshape(-1, 4)
+            return Picture(indices, np.pad(colours, ((0, 256 - len(colours)), (0, 0)), mode="edge"))
+        if image.mode == "1":
+            return Picture(np.asarray(image).view(np.uint8) != 0)
+        if image.mode in ("CMYK", "YCbCr", "LAB", "RGBX"):
+            return Picture(np.asarray(image.convert("RGB")))
+        return Picture(np.asarray(image))
+
+
+def _mapped_npy(path: FilePath) -> np.ndarray:
+    pixels = planar(np.load(path, mmap_mode="r", allow_pickle=False), path)
+    check_size(path, *pixels.shape[:2])
+    return pixels
+
+
+def _only_matrix(path: FilePath) -> np.ndarray:
+    from salmark.inputs.matlab import read_variables
+
+    matrices = {
+        name: value
+        for name, value in read_variables(path).items()
+        if isinstance(value, np.ndarray) and value.ndim >= 2 and value.dtype.kind in "buif"
+    }
+    if len(matrices) != 1:
+        found = f"several matrices ({', '.join(matrices)})" if matrices else "no matrix"
+        raise FileError(path, f"holds {found}. Save one matrix in each .mat file.")
+    return next(iter(matrices.values()))
