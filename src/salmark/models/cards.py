@@ -1,0 +1,169 @@
+"""Model cards: what is known of a model without running it, and the TOML files that hold it."""
+
+import tomllib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+from salmark.errors import SalmarkError, unknown_choice
+
+Basis = Literal["biological", "hybrid", "computational"]
+Shape = Literal["good", "rough", "none"]
+Check = Callable[[str, Any], Any]
+"""Takes a key and its value, and returns the value in its standard form or raises SalmarkError."""
+
+
+def one_of(*choices: str) -> Check:
+    def check(key: str, value: Any) -> str:
+        choice = str(value).strip().lower()
+        if choice not in choices:
+            raise unknown_choice(key, value, choices)
+        return choice
+
+    return check
+
+
+def _flag(key: str, value: Any) -> bool:
+    if not isinstance(value, bool):
+        raise SalmarkError(f"Unknown {key} {value!r}. The choices are: true, false (without quotes).")
+    return value
+
+
+def _text(key: str, value: Any) -> str:
+    if not isinstance(value, str):
+        raise SalmarkError(f"{key} is {value!r}, but must be text in quotes.")
+    return value
+
+
+def texts(key: str, value: Any) -> tuple[str, ...]:
+    return tuple(_text(key, item) for item in (value if isinstance(value, list | tuple) else [value]))
+
+
+_CARD_CHECKS: dict[str, Check] = {
+    "title": _text,
+    "citation": _text,
+    "basis": one_of(*get_args(Basis)),
+    "training": _flag,
+    "tuning": _flag,
+    "full_resolution": _flag,
+    "resolution": _text,
+    "departures": texts,
+    "shape": one_of(*get_args(Shape)),
+    "resists_geometry": _flag,
+    "resists_noise": _flag,
+    "real_time": _flag,
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Card:
+    """The facts about a model. Each is None when unknown.
+
+    Attributes
+    ----------
+    basis
+        How far the model rests on a theory of biological vision.
+    training, tuning
+        Whether it needs training samples, and whether its results depend materially on a scale or
+        width that someone must choose.
+    full_resolution, resolution
+        Whether it computes its map at the photo's size, and a note on the size that it works at.
+    departures
+        The ways in which this implementation differs from the original.
+    shape, resists_geometry, resists_noise, real_time
+        Cells of the decision table that are declared rather than measured.
+    """
+
+    title: str | None = None
+    citation: str | None = None
+    basis: Basis | None = None
+    training: bool | None = None
+    tuning: bool | None = None
+    full_resolution: bool | None = None
+    resolution: str | None = None
+    departures: tuple[str, ...] | None = None
+    shape: Shape | None = None
+    resists_geometry: bool | None = None
+    resists_noise: bool | None = None
+    real_time: bool | None = None
+
+    def __post_init__(self) -> None:
+        for key, value in checked(self.known(), _CARD_CHECKS).items():
+            object.__setattr__(self, key, value)
+
+    def known(self) -> dict[str, Any]:
+        return {key: value for key, value in asdict(self).items() if value is not None}
+
+    def over(self, base: "Card") -> "Card":
+        """This card, with whatever it leaves unknown taken from `base`."""
+        return replace(base, **self.known())
+
+
+def read_cards(path: str | Path) -> dict[str, Card]:
+    """Read a TOML file that has one table for each model, headed by the model's name."""
+    cards = {}
+    for name, table in read_toml(Path(path)).items():
+        if not isinstance(table, dict):
+            raise SalmarkError(
+                f"{path}: {name!r} belongs to no model. "
+                "Put each model's keys under its name in single brackets, such as [sr]."
+            )
+        with located(f"{path}, [{name}]"):
+            for key, value in table.items():
+                if isinstance(value, dict):
+                    raise SalmarkError(f'A name with a dot needs quotes: ["{name}.{key}"].')
+            cards[name] = card_from(table)
+    return cards
+
+
+def read_card(path: str | Path) -> Card:
+    """Read a TOML file that describes one model, with its keys at the top level."""
+    table = read_toml(Path(path))
+    with located(path):
+        return card_from(table)
+
+
+def folder_card(folder: str | Path) -> Card:
+    """The card in a folder of finished maps (`card.toml`), or an empty one if it has none."""
+    path = Path(folder) / "card.toml"
+    return read_card(path) if path.exists() else Card()
+
+
+def card_from(table: Mapping[str, Any]) -> Card:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            raise SalmarkError(f"This file describes one model, so it needs no heading. Remove [{key}].")
+    return Card(**checked(table, _CARD_CHECKS))
+
+
+def checked(table: Mapping[str, Any], checks: Mapping[str, Check]) -> dict[str, Any]:
+    for key in table:
+        if key not in checks:
+            raise unknown_choice("key", key, checks)
+    return {key: checks[key](key, value) for key, value in table.items()}
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Begin the message of any SalmarkError with where the problem lies."""
+    try:
+        yield
+    except SalmarkError as error:
+        raise SalmarkError(f"{place}: {error}") from error.__cause__
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise SalmarkError(f"Cannot read {path}: {error.strerror}. Give the path of a TOML file.") from error
+    except UnicodeDecodeError as error:
+        raise SalmarkError(f"{path} is not UTF-8 text. Save it again with the encoding UTF-8.") from error
+    except tomllib.TOMLDecodeError as error:
+        raise SalmarkError(
+            f'{path} is not valid TOML: {error}. Write lines such as basis = "hybrid" and training = false: '
+            'text in straight quotes, true and false in lower case, and quotes around a ["name"] that has '
+            "spaces or letters beyond A to Z."
+        ) from error
