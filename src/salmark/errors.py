@@ -11,14 +11,14 @@ class SalmarkError(ValueError):
 
 
 class FileError(SalmarkError):
-    """A fault in one file. Path and cause stay apart so that files with one cause can be listed together."""
+    """A fault in one file, as in "a.png is empty." The parts stay apart so that files can be listed by cause."""
 
     def __init__(self, path: object, cause: str) -> None:
         super().__init__(path, cause)
         self.path, self.cause = str(path), cause
 
     def __str__(self) -> str:
-        return f"{self.path}: {self.cause}"
+        return f"{self.path} {self.cause}"
 
 
 def some(names: Iterable[object], limit: int = 5) -> str:
@@ -43,6 +43,4 @@ def import_extra(module: str, *, extra: str, package: str, purpose: str) -> Modu
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise SalmarkError(
-            f'{purpose} needs the "{extra}" extra. Install it with: pip install "{package}"'
-        ) from error
+        raise SalmarkError(f'{purpose} needs the "{extra}" extra. Install it with: pip install "{package}"') from error

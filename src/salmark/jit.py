@@ -8,10 +8,10 @@ import numba
 
 
 def _compiler(**options: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
     def compile_lazily(function: Callable[..., Any]) -> Callable[..., Any]:
-        compiled: Any = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
-            function
-        )
+        compiled: Any = numba.njit(**options)(function)
         # Numba raises if neither the installation nor the user's cache folder is writable.
         with suppress(RuntimeError):
             compiled.enable_caching()
