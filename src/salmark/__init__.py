@@ -1,1 +1,36 @@
-"""Score saliency models against what people mark or look at."""
+"""Score saliency models against what people mark or look at, test the differences, and rank the models."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from salmark.errors import SalmarkError
+from salmark.version import __version__
+
+if TYPE_CHECKING:
+    from salmark.api.evaluate import evaluate
+    from salmark.api.meter import Meter
+    from salmark.api.results import Results
+    from salmark.api.score import score
+    from salmark.measures.registry import register_measure
+
+__all__ = ["Meter", "Results", "SalmarkError", "__version__", "evaluate", "register_measure", "score"]
+
+_HOMES = {
+    "Meter": "api.meter",
+    "Results": "api.results",
+    "evaluate": "api.evaluate",
+    "register_measure": "measures.registry",
+    "score": "api.score",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that `import salmark` loads nothing heavy."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'salmark' has no attribute {name!r}")
+    globals()[name] = getattr(importlib.import_module(f"salmark.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

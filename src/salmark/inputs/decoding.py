@@ -82,13 +82,9 @@ def reading(path: FilePath) -> Iterator[None]:
     except SalmarkError:
         raise
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
-        raise FileError(
-            path, f"cannot be opened ({error.strerror}). Check the path and its rights."
-        ) from error
+        raise FileError(path, f"cannot be opened ({error.strerror}). Check the path and its rights.") from error
     except MemoryError as error:
-        raise FileError(
-            path, "does not fit in memory. Close other programs or use fewer --workers."
-        ) from error
+        raise FileError(path, "does not fit in memory. Close other programs or use fewer --workers.") from error
     except Exception as error:
         raise FileError(path, UNREADABLE) from error
 
@@ -141,16 +137,20 @@ def _decode_with_pillow(path: FilePath, content: bytes) -> Picture:
     with opened(path, content) as image:
         if image.format != "MPO" and getattr(image, "n_frames", 1) > 1:
             raise FileError(path, "holds several frames. Save each frame as a file of its own.")
-        if image.mode == "P":
-            indices = np.asarray(image)
-            image.apply_transparency()
-            colours = np.array(image.getpalette("RGBA"), np.uint8).reshape(-1, 4)
-            return Picture(indices, np.pad(colours, ((0, 256 - len(colours)), (0, 0)), mode="edge"))
-        if image.mode == "1":
-            return Picture(np.asarray(image).view(np.uint8) != 0)
-        if image.mode in ("CMYK", "YCbCr", "LAB", "RGBX"):
-            return Picture(np.asarray(image.convert("RGB")))
-        return Picture(np.asarray(image))
+        return picture_of(image)
+
+
+def picture_of(image: "Image") -> Picture:
+    if image.mode == "P":
+        indices, image = np.asarray(image), image.copy()
+        image.apply_transparency()
+        colours = np.array(image.getpalette("RGBA"), np.uint8).reshape(-1, 4)
+        return Picture(indices, np.pad(colours, ((0, 256 - len(colours)), (0, 0)), mode="edge"))
+    if image.mode == "1":
+        return Picture(np.asarray(image).view(np.uint8) != 0)
+    if image.mode in ("CMYK", "YCbCr", "LAB", "RGBX"):
+        return Picture(np.asarray(image.convert("RGB")))
+    return Picture(np.asarray(image))
 
 
 def _mapped_npy(path: FilePath) -> np.ndarray:

@@ -39,18 +39,14 @@ def list_images(location: str | os.PathLike[str], kind: Kind) -> Listing:
     found: list[tuple[str, str]] = []
     if patterns.has(listing.location, "clip"):
         for clip in patterns.values_of(listing.location, "clip"):
-            for frame, path in _named_files(
-                patterns.fill(listing.location, "clip", clip), kind, nested=False
-            ):
+            for frame, path in _named_files(patterns.fill(listing.location, "clip", clip), kind, nested=False):
                 found.append((f"{clip}/{frame}", path))
                 listing.clips[f"{clip}/{frame}"] = clip
     else:
         found = list(_named_files(listing.location, kind, nested=True))
     if not found:
-        if not os.path.exists(listing.location.partition("{")[0].rpartition("/")[0] or ".") or not (
-            "{" in listing.location or os.path.exists(listing.location)
-        ):
-            raise SalmarkError(f"{listing.location} does not exist. Check the path to the {kind} files.")
+        if not patterns.exists(listing.location):
+            raise SalmarkError(f"Nothing was found at {listing.location}. Check the path to the {kind} files.")
         raise SalmarkError(
             f"{listing.location} has no {kind} files. They end in {', '.join(_suffixes(kind))}; check the path."
         )
@@ -69,14 +65,14 @@ def _named_files(location: str, kind: Kind, *, nested: bool) -> Iterator[tuple[s
         tail = location[len(folder) :].lstrip("/")
         with_extension = tail.lower().endswith(suffixes)
         expression = patterns.as_expression(tail, nested_image=True)
-        for relative, path in _walk(folder or ".", suffixes, nested=nested or "/" in tail):
+        for relative, path in _walk(os.path.abspath(folder), suffixes, nested=nested or "/" in tail):
             if match := expression.fullmatch(relative if with_extension else relative.rpartition(".")[0]):
                 yield match["image"], path
     elif os.path.isfile(location):
         if location.lower().endswith(suffixes):
-            yield os.path.basename(location).rpartition(".")[0], location
+            yield os.path.basename(location).rpartition(".")[0], os.path.abspath(location)
     else:
-        for relative, path in _walk(location, suffixes, nested=nested):
+        for relative, path in _walk(os.path.abspath(location), suffixes, nested=nested):
             yield relative.rpartition(".")[0], path
 
 

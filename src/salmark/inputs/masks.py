@@ -16,6 +16,9 @@ from salmark.inputs.decoding import FilePath, Picture, decode, planar
 
 Threshold = float | Literal["half-max"]
 
+SAMPLE = 7
+"""How many masks of a data set are looked at closely."""
+
 _MIDPOINT = 128
 _VOID = 255
 _LARGEST_CLASS_LABEL = 20
@@ -61,9 +64,8 @@ def foreground(mask: np.ndarray, threshold: Threshold) -> np.ndarray:
     return mask > _level(mask, threshold)
 
 
-def refuse_lookalikes(masks: Sequence[np.ndarray], origin: object) -> None:
-    """Refuse a sample of masks, most of which the default threshold would misread."""
-    looks = [_look(mask) for mask in masks]
+def refuse_lookalikes(looks: Sequence[str], origin: object) -> None:
+    """Refuse masks if the default threshold would misread most of a sample, going by their `look`."""
     if 2 * looks.count("smooth") > len(looks):
         raise FileError(
             origin,
@@ -83,7 +85,7 @@ def _level(mask: np.ndarray, threshold: float) -> float:
     return level if mask.dtype.kind == "f" else int(level)
 
 
-def _look(mask: np.ndarray) -> Literal["mask", "smooth", "voided"]:
+def look(mask: np.ndarray) -> Literal["mask", "smooth", "voided"]:
     if mask.dtype == bool:
         return "mask"
     white = full_scale(mask)
@@ -108,9 +110,7 @@ def _on_a_known_scale(grey: np.ndarray, origin: object) -> np.ndarray:
     if high < 1.5 and grey.min() > -0.5:
         return grey
     if grey.min() < -high / 2:
-        raise FileError(
-            origin, "has negative values, like logits or a normalised image. Give masks as 0 and 1."
-        )
+        raise FileError(origin, "has negative values, like logits or a normalised image. Give masks as 0 and 1.")
     return grey / (255 if high < 384 else 65535)
 
 
@@ -140,9 +140,7 @@ def _coloured_object(colours: np.ndarray, origin: object) -> np.ndarray:
     _refuse_photo(brightness, origin)
     lit = brightness[brightness > 0]
     if lit.size == brightness.size:
-        raise FileError(
-            origin, "is in colour and has no black, so its background is unknown. Paint it black."
-        )
+        raise FileError(origin, "is in colour and has no black, so its background is unknown. Paint it black.")
     levels, counts = np.unique(lit, return_counts=True)
     # Labels are solid regions. Many stray levels come from anti-aliasing or JPEG, and are cut at the midpoint.
     if len(levels) <= 8 or np.median(counts) > lit.size / (4 * len(levels)):

@@ -65,19 +65,13 @@ def _fits(wanted: list[str], path_of: dict[str, str], listing: Listing) -> Itera
         names = [read_wanted(key) for key in wanted]
         offered = {read_offered(key): key for key in path_of}
         if len(set(names)) == len(names) and len(offered) == len(path_of):
-            yield _Fit(
-                [offered.get(name) for name in names], f"Paired {listing.location} by shortened names."
-            )
+            yield _Fit([offered.get(name) for name in names], f"Paired {listing.location} by shortened names.")
             yield _with_longer_file_names(names, offered, path_of, listing.location)
             yield _with_shorter_file_names(names, offered, listing.location)
 
 
-def _with_longer_file_names(
-    names: list[str], offered: dict[str, str], path_of: dict[str, str], location: str
-) -> _Fit:
-    fits = {
-        affix: _Fit([offered.get(_wrap(name, affix)) for name in names]) for affix in _affixes(names, offered)
-    }
+def _with_longer_file_names(names: list[str], offered: dict[str, str], path_of: dict[str, str], location: str) -> _Fit:
+    fits = {affix: _Fit([offered.get(_wrap(name, affix)) for name in names]) for affix in _affixes(names, offered)}
     if not fits:
         return _Fit([])
     (affix, best), *others = sorted(fits.items(), key=lambda item: -item[1].size)

@@ -11,6 +11,15 @@ def has(pattern: str, field: str) -> bool:
     return f"{{{field}}}" in pattern
 
 
+def has_field(pattern: str) -> bool:
+    return _FIELD.search(pattern) is not None
+
+
+def exists(pattern: str) -> bool:
+    """Whether the path, or anything that fits the pattern, is on disk."""
+    return next(glob.iglob(_as_glob(pattern) + ("*" if has(pattern, "image") else "")), None) is not None
+
+
 def fill(pattern: str, field: str, value: str) -> str:
     return pattern.replace(f"{{{field}}}", value)
 
@@ -38,7 +47,7 @@ def values_of(pattern: str, field: str) -> list[str]:
     must_be_folder = depth < len(parts) - 1 or not os.path.splitext(_FIELD.split(head)[-1])[1]
     found = {
         match[field]
-        for path in glob.glob("*".join(glob.escape(text) for text in _FIELD.split(head)[::2]))
+        for path in glob.glob(_as_glob(head))
         if (match := expression.fullmatch(path.replace(os.sep, "/")))
         and (os.path.isdir(path) or not must_be_folder)
         and not is_clutter(os.path.basename(path))
@@ -62,3 +71,7 @@ def as_expression(pattern: str, *, nested_image: bool = False) -> re.Pattern[str
 def natural_order(name: str) -> tuple[str, str]:
     """A sort key that puts frame 2 before frame 10."""
     return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name.casefold()), name
+
+
+def _as_glob(pattern: str) -> str:
+    return "*".join(glob.escape(text) for text in _FIELD.split(pattern)[::2])

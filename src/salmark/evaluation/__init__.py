@@ -1,0 +1,1 @@
+"""Runs chunks of images on workers, and keeps what comes back."""

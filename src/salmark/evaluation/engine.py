@@ -1,0 +1,119 @@
+"""From a layout of folders to a finished run."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+
+from salmark.errors import SalmarkError
+from salmark.evaluation.breakdown import Breakdown
+from salmark.evaluation.matching import Matched, match
+from salmark.evaluation.observing import Chunk, Observations, TruthSource, observe_chunk, raise_for
+from salmark.evaluation.run import Dataset, Files, Run
+from salmark.evaluation.study import Study
+from salmark.evaluation.truths import TruthSet
+from salmark.evaluation.workers import Compute, run_chunks
+from salmark.inputs.layout import DatasetFiles, Layout
+
+_CHUNK_SECONDS = 0.04
+
+
+@dataclass
+class _Job:
+    name: str
+    truth: TruthSet
+    matched: Matched
+    breakdowns: list[Breakdown]
+    sources: dict[str, TruthSource] = field(init=False)
+    observations: Observations = field(init=False)
+
+
+def evaluate_layout(
+    layout: Layout,
+    open_truth: Callable[[DatasetFiles], TruthSet],
+    study: Study,
+    compute: Compute,
+    *,
+    missing: str = "error",
+    by: Sequence[str | os.PathLike[str]] = (),
+) -> Run:
+    jobs = [_plan(files, open_truth(files), study, missing, by) for files in layout.datasets]
+    pending = jobs
+    while pending:
+        _observe(pending, study, compute)
+        pending = [job for job in pending if job.truth.reconsider(job.observations)]
+    datasets, notes = [], list(layout.notes)
+    for job in jobs:
+        whole, *groups = _summarise(job, study)
+        datasets += [whole, *groups]
+        notes += [f"{job.name}: {note}" if len(jobs) > 1 else note for note in _notes(job, whole, study)]
+        del job.observations
+    return study.run(layout.models, datasets, notes)
+
+
+def _plan(
+    files: DatasetFiles, truth: TruthSet, study: Study, missing: str, by: Sequence[str | os.PathLike[str]]
+) -> _Job:
+    video = study.video
+    if (video.trim_frames or video.pool_frames) and not truth.clips:
+        raise SalmarkError("--trim-frames and --pool-frames are for video. Put {clip} in the path to the truth.")
+    matched = match(files, truth.images, truth.clips, missing=missing, trim_frames=video.trim_frames)
+    return _Job(files.name, truth, matched, [Breakdown(key, files.name, matched.images) for key in by])
+
+
+def _observe(jobs: list[_Job], study: Study, compute: Compute) -> None:
+    chunks: list[Chunk] = []
+    places: list[tuple[_Job, slice]] = []
+    seconds, largest = 0.0, 0
+    for job in jobs:
+        job.sources = job.truth.sources(job.matched)
+        images = list(job.sources)
+        job.observations = Observations.blank(len(images))
+        usual, most = job.truth.pixels(images)
+        effort = 1 + sum(measure.effort for measure in study.measures)
+        per_image = (usual / 1e6 * job.truth.seconds_per_megapixel * effort + 1e-4) * (len(job.matched.maps) + 1)
+        seconds, largest = (
+            seconds + per_image * len(images),
+            max(largest, most * (32 if effort == 1 else 128)),
+        )
+        step = max(1, round(_CHUNK_SECONDS / per_image))
+        for start in range(0, len(images), step):
+            names = images[start : start + step]
+            maps: dict[str, Sequence[str]] = {
+                model: [paths[name] for name in names] for model, paths in job.matched.maps.items()
+            }
+            chunks.append(Chunk(study.protocol, study.observers, [job.sources[name] for name in names], maps))
+            places.append((job, slice(start, start + step)))
+    total, finished = sum(len(job.sources) * len(job.matched.maps) for job in jobs), 0
+    with closing(run_chunks(observe_chunk, chunks, compute, seconds=seconds, memory=largest)) as results:
+        for index, part in results:
+            job, rows = places[index]
+            job.observations.insert(rows, part)
+            finished += len(part.shares) * len(job.matched.maps)
+            compute.progress("Scoring", finished, total)
+    raise_for(error for job in jobs for error in job.observations.errors)
+
+
+def _summarise(job: _Job, study: Study) -> Iterator[Dataset]:
+    images, observations = list(job.sources), job.observations
+    clips = [job.truth.clips[image] for image in images] if job.truth.clips else None
+    whole = study.dataset(job.name, images, observations, clips=clips)
+    whole.files = Files(job.sources, job.matched.maps, job.matched.photos)
+    yield whole
+    for breakdown in job.breakdowns:
+        for name, rows in breakdown.groups(images, observations.shares).items():
+            if study.protocol.empty_masks != "skip" or observations.shares[rows].any():
+                group = study.dataset(f"{job.name}/{name}", images, observations, clips=clips, rows=rows)
+                group.parent = job.name
+                yield group
+
+
+def _notes(job: _Job, dataset: Dataset, study: Study) -> list[str]:
+    images = list(job.sources)
+    return [
+        *job.truth.notes,
+        *job.matched.notes,
+        *job.truth.reading_notes(images, job.observations),
+        *study.notes(dataset, images, job.observations),
+        *(note for breakdown in job.breakdowns for note in breakdown.notes),
+    ]

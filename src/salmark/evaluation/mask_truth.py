@@ -1,0 +1,127 @@
+"""Object masks as the truth."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from salmark.errors import FileError, counted, some
+from salmark.evaluation.matching import Matched
+from salmark.evaluation.observing import Observations, Remark, TruthSource, chosen
+from salmark.evaluation.truths import TruthSet
+from salmark.inputs.decoding import image_shape
+from salmark.inputs.folders import list_images
+from salmark.inputs.masks import SAMPLE, foreground, is_bright, look, read_mask, refuse_lookalikes
+from salmark.inputs.photos import read_photo
+from salmark.measures.masks.pair import MaskPair
+from salmark.measures.masks.truth import Mask
+from salmark.measures.protocols import MaskProtocol
+from salmark.measures.resizing import resized
+
+_ENOUGH_PIXELS = 2_000_000
+READ_AS_LABELS = "No mask passes the threshold, so they are read as labels: all but 0 is the object."
+
+
+class MaskFile(NamedTuple):
+    path: str
+    has_labels: bool = False
+    photo: str | None = None
+
+    def load(self, protocol: MaskProtocol) -> tuple[Mask, int]:
+        levels = read_mask(self.path)
+        photo = None if self.photo is None else read_photo(self.photo, fit=levels.shape)
+        return prepare_mask(levels, protocol, has_labels=self.has_labels, photo=photo), brightness(levels)
+
+    def pair(self, values: np.ndarray, truth: Mask, protocol: MaskProtocol) -> MaskPair:
+        return MaskPair(values, truth, protocol)
+
+
+def prepare_mask(
+    levels: np.ndarray, protocol: MaskProtocol, *, has_labels: bool, photo: np.ndarray | None = None
+) -> Mask:
+    pixels = foreground(levels, 0 if has_labels else protocol.mask_threshold)
+    return Mask(pixels, None if photo is None else resized(photo, pixels.shape, "bilinear"))
+
+
+def brightness(levels: np.ndarray) -> int:
+    """Whether a mask's grey levels pass the midpoint or stay below it; 0 if it has none to doubt."""
+    if levels.dtype == bool:
+        return 0
+    return Remark.BRIGHT if is_bright(levels) else Remark.FAINT if levels.any() else 0
+
+
+class MaskFolder(TruthSet):
+    """Whether faint masks hold labels depends on all masks. A sample decides, and the workers confirm it."""
+
+    def __init__(self, location: str, *, is_threshold_stated: bool, needs_photos: bool) -> None:
+        listing = list_images(location, "mask")
+        self.files, self.images, self.clips, self.notes = (
+            listing.files,
+            list(listing.files),
+            listing.clips,
+            listing.notes,
+        )
+        self.is_threshold_stated, self.needs_photos = is_threshold_stated, needs_photos
+        self.has_labels = False
+        if not is_threshold_stated:
+            self._survey(listing.location)
+
+    def sources(self, matched: Matched) -> dict[str, TruthSource]:
+        photos = matched.photos if self.needs_photos else {}
+        return {image: MaskFile(self.files[image], self.has_labels, photos.get(image)) for image in matched.images}
+
+    def pixels(self, images: Sequence[str]) -> tuple[int, int]:
+        return pixels_in([self.files[image] for image in images])
+
+    def reconsider(self, observations: Observations) -> bool:
+        seen = np.bitwise_or.reduce(observations.truth_remarks)
+        if self.is_threshold_stated or not seen & Remark.FAINT:
+            return False
+        guess, self.has_labels = self.has_labels, not seen & Remark.BRIGHT
+        return guess != self.has_labels
+
+    def reading_notes(self, images: Sequence[str], observations: Observations) -> list[str]:
+        is_faint = observations.truth_remarks & Remark.FAINT != 0
+        if self.has_labels:
+            return [READ_AS_LABELS]
+        names = chosen(images, is_faint & (observations.shares == 0))
+        if not names:
+            return []
+        return [
+            f"The threshold leaves no object in {counted(len(names), 'faint mask')}: {some(names)}. "
+            "--mask-threshold 0 takes every pixel that is not black."
+        ]
+
+    def _survey(self, location: str) -> None:
+        paths = sorted(self.files.values())
+        looks, seen, pixels = [], 0, 0
+        for path in paths[:: -(-len(paths) // SAMPLE)]:
+            # The workers will name every bad file.
+            with suppress(FileError):
+                levels = read_mask(path)
+                looks.append(look(levels))
+                seen, pixels = seen | brightness(levels), pixels + levels.size
+            if pixels > _ENOUGH_PIXELS and set(looks) == {"mask"}:
+                break
+        refuse_lookalikes(looks, location)
+        self.has_labels = seen == Remark.FAINT
+
+
+def pixels_in(paths: Sequence[str]) -> tuple[int, int]:
+    """The pixels in a usual image and in the largest, from a few headers. File sizes show where to look."""
+    by_size = sorted(paths, key=_file_size)
+    counts = []
+    for path in dict.fromkeys([by_size[len(by_size) // 2], *by_size[-3:]]):
+        with suppress(FileError):
+            height, width = image_shape(path)
+            counts.append(height * width)
+    return (counts[0], max(counts)) if counts else (1, 1)
+
+
+def _file_size(path: str) -> int:
+    try:
+        return os.stat(path).st_size
+    except OSError:
+        return 0

@@ -1,0 +1,149 @@
+"""From the paths and patterns that a user gives to the data sets and models that they stand for."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from salmark.errors import SalmarkError, some
+from salmark.inputs import patterns
+
+Location = str | os.PathLike[str]
+Maps = Location | Iterable[Location] | Mapping[str, Location]
+
+_PLAIN_FOLDER = re.compile(
+    r"(.*[-_])?(gts?|masks?|labels?|annotations?|ground[-_ ]?truths?|fixations?|densit(y|ies))"
+    r"|(all)?fixation(map|loc)s",
+    re.IGNORECASE,
+)
+
+
+@dataclass
+class DatasetFiles:
+    """Where one data set's files are. A location is a folder, a file, or a pattern with {image} or {clip}."""
+
+    name: str
+    truth: dict[str, str]
+    """Location by role: "masks", "fixations", "densities" or "images"."""
+    maps: dict[str, str] = field(default_factory=dict)
+    """Location by model. A model that lacks the whole data set is absent."""
+    only: list[str] | None = None
+    """The names of the images to score, if not all."""
+
+
+@dataclass
+class Layout:
+    models: list[str]
+    datasets: list[DatasetFiles]
+    notes: list[str] = field(default_factory=list)
+
+
+def find_layout(maps: Maps, truth: Mapping[str, Location | None]) -> Layout:
+    """Expand {model} and {dataset}. The first role in `truth` that is given names the data sets."""
+    roles = {role: patterns.normalised(location) for role, location in truth.items() if location is not None}
+    models = named_models(maps)
+    lead = next(iter(roles.values()))
+    if not patterns.has(lead, "dataset"):
+        for location in (*models.values(), *roles.values()):
+            if patterns.has(location, "dataset"):
+                raise SalmarkError(f"{location} holds {{dataset}}, so the path to the truth, {lead}, must too.")
+        return Layout(list(models), [DatasetFiles(_dataset_name(lead), roles, models)])
+    layout = Layout(list(models), [])
+    for name in _values(lead, "dataset"):
+        found = {model: patterns.fill(location, "dataset", name) for model, location in models.items()}
+        locations = {role: patterns.fill(location, "dataset", name) for role, location in roles.items()}
+        if patterns.exists(patterns.fill(lead, "dataset", name)):
+            present = {model: location for model, location in found.items() if patterns.exists(location)}
+            layout.datasets.append(DatasetFiles(name, locations, present))
+    _account_for_gaps(layout, models, lead)
+    return layout
+
+
+def named_models(maps: Maps) -> dict[str, str]:
+    """Location by model name, from a mapping, folders, NAME=folder texts or patterns with {model}."""
+    if isinstance(maps, Mapping):
+        given: list[tuple[str | None, Location]] = [(str(name), location) for name, location in maps.items()]
+    else:
+        given = [_split_name(item) for item in ([maps] if isinstance(maps, str | os.PathLike) else maps)]
+    entries: list[tuple[str | None, str]] = []
+    for name, location in given:
+        if not isinstance(location, str | os.PathLike):
+            raise SalmarkError("Maps are given as folders. For arrays, use salmark.score or salmark.Meter.")
+        pattern = patterns.normalised(location)
+        if name is None and not patterns.has(pattern, "model") and not os.path.exists(pattern):
+            pattern = re.sub(r"(?<![^/])\*(?![^/])", "{model}", pattern, count=1)
+        if patterns.has(pattern, "model"):
+            found = [name] if name else _values(pattern, "model")
+            entries += [(model, patterns.fill(pattern, "model", model)) for model in found]
+        else:
+            entries.append((name, pattern))
+    inferred = iter(_distinct_names([location for name, location in entries if name is None]))
+    models: dict[str, str] = {}
+    for name, location in entries:
+        name = name or next(inferred)
+        if name in models:
+            raise SalmarkError(
+                f"Two models are called {name}: {models[name]} and {location}. Name them as NAME=folder."
+            )
+        models[name] = location
+    return models
+
+
+def _split_name(item: Location) -> tuple[str | None, Location]:
+    """Split NAME=folder at the first sign that leaves an existing folder, as either part may hold a sign."""
+    if not isinstance(item, str) or patterns.exists(patterns.normalised(item)):
+        return None, item
+    splits = [(item[: sign.start()], item[sign.end() :]) for sign in re.finditer(r"(?<=.)=(?=.)", item)]
+    existing = (split for split in splits if patterns.exists(patterns.normalised(split[1])))
+    return next(existing, splits[0] if splits else (None, item))
+
+
+def _values(pattern: str, field: str) -> list[str]:
+    values = patterns.values_of(pattern, field)
+    if not values:
+        raise SalmarkError(f"Nothing fits {pattern}. Check the path and the working directory.")
+    return values
+
+
+def _fixed_parts(location: str) -> list[str]:
+    return [part for part in os.path.abspath(location).split(os.sep) if part and not patterns.has_field(part)]
+
+
+def _distinct_names(locations: list[str]) -> list[str]:
+    """Each folder's own name, with as many of its parents as it takes to tell it from the others."""
+    paths = [_fixed_parts(location) for location in locations]
+    names = []
+    for parts in paths:
+        depth = 1
+        while depth < len(parts) and any(other != parts and other[-depth:] == parts[-depth:] for other in paths):
+            depth += 1
+        names.append("/".join(parts[-depth:]))
+    return names
+
+
+def _dataset_name(location: str) -> str:
+    *parents, last = ["data", *_fixed_parts(location)]
+    name = os.path.splitext(last)[0] if os.path.isfile(location) else last
+    return parents[-1] if parents and _PLAIN_FOLDER.fullmatch(name) else name
+
+
+def _account_for_gaps(layout: Layout, models: dict[str, str], lead: str) -> None:
+    known = {dataset.name for dataset in layout.datasets}
+    unscored = [dataset.name for dataset in layout.datasets if not dataset.maps]
+    layout.datasets = [dataset for dataset in layout.datasets if dataset.maps]
+    if not layout.datasets:
+        raise SalmarkError(
+            f"No maps were found for the data sets at {lead} ({some(sorted(known)) or 'none'}). "
+            "Check that the folders of maps and truth have the same names."
+        )
+    if unscored:
+        layout.notes.append(f"No model has maps for {some(unscored)}.")
+    for model, location in models.items():
+        if not patterns.has(location, "dataset"):
+            if len(layout.datasets) > 1:
+                raise SalmarkError(f"There are several data sets, so {location} must hold {{dataset}} too.")
+            continue
+        if lacking := [dataset.name for dataset in layout.datasets if model not in dataset.maps]:
+            layout.notes.append(f"{model} has no maps for {some(lacking)}.")
+        if strays := [name for name in patterns.values_of(location, "dataset") if name not in known]:
+            layout.notes.append(f"{model} has folders for which no truth was found: {some(strays)}.")

@@ -1,0 +1,59 @@
+"""A run as Polars data frames, with null where a figure is undefined."""
+
+import numpy as np
+import polars as pl
+
+from salmark.evaluation.run import Run
+from salmark.report import records
+
+_TEXTS = ("dataset", "model", "measure", "a", "b", "test", "winner", "verdict")
+_COUNTS = ("n", "threshold", "wins", "ties", "losses")
+_TEST = ("difference", "ci_low", "ci_high", "statistic", "p")
+
+
+def summary(run: Run) -> pl.DataFrame:
+    columns = ("dataset", "model", "measure", "value", "n", "std", "ci_low", "ci_high", "threshold")
+    return _frame(records.summary_records(run), columns)
+
+
+def comparisons(run: Run) -> pl.DataFrame:
+    columns = (
+        "dataset",
+        "measure",
+        "a",
+        "b",
+        *_TEST,
+        "p_adjusted",
+        "test",
+        "n",
+        "wins",
+        "ties",
+        "losses",
+        "winner",
+    )
+    return _frame(records.comparison_records(run), columns)
+
+
+def segmentation(run: Run) -> pl.DataFrame:
+    return _frame(records.segmentation_records(run), ("dataset", "model", *_TEST, "test", "n", "verdict"))
+
+
+def per_image(run: Run) -> pl.DataFrame:
+    return pl.DataFrame(records.per_image_columns(run), nan_to_null=True)
+
+
+def curves(run: Run) -> pl.DataFrame:
+    """A row for each data set, model and threshold, and a column for each curve."""
+    parts = [
+        pl.DataFrame({"threshold": np.arange(256), **found.curves}, nan_to_null=True).select(
+            pl.lit(dataset.name).alias("dataset"), pl.lit(model).alias("model"), pl.all()
+        )
+        for dataset in run.datasets
+        for model, found in dataset.models.items()
+    ]
+    return pl.concat(parts, how="diagonal")
+
+
+def _frame(rows: list[records.Record], columns: tuple[str, ...]) -> pl.DataFrame:
+    schema = {name: pl.String if name in _TEXTS else pl.Int64 if name in _COUNTS else pl.Float64 for name in columns}
+    return pl.DataFrame(rows, schema=schema)

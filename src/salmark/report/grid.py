@@ -1,0 +1,83 @@
+"""The table of a data set, before it is written in any format: figures, ranks and significance letters."""
+
+from string import ascii_lowercase
+from typing import NamedTuple
+
+from salmark.evaluation.run import Dataset, Run
+from salmark.measures.measure import Measure
+from salmark.statistics.estimates import Estimate
+
+
+class Cell(NamedTuple):
+    estimate: Estimate
+    rank: int | None
+    """1 for the best, which tied models share. None without a rival."""
+    beats: str
+    """The letters of the models that this one significantly beats."""
+
+
+class Grid(NamedTuple):
+    dataset: Dataset
+    measures: list[Measure]
+    letters: dict[str, str]
+    """By model, for every model of the run."""
+    cells: dict[tuple[str, str], Cell]
+    """By model and measure name. A missing or undefined figure has no cell."""
+
+    def n(self, model: str) -> int:
+        """The most samples behind any of the model's figures."""
+        return max((cell.estimate.n for (owner, _), cell in self.cells.items() if owner == model), default=0)
+
+
+def grid_of(run: Run, dataset: Dataset) -> Grid:
+    letters = {model: _letter(index) for index, model in enumerate(run.models)}
+    joint = "" if len(letters) <= len(ascii_lowercase) else ","
+    measures = [run.measure(name) for name in run.shown]
+    cells = {}
+    for measure in measures:
+        estimates = {model: dataset.estimate(model, measure.name) for model in dataset.having(measure.name)}
+        merits = {model: measure.merit(found.value) for model, found in estimates.items() if found.value is not None}
+        wins = {
+            (test.winner, test.a if test.winner == test.b else test.b) for test in run.comparisons(dataset, measure)
+        }
+        for model, merit in merits.items():
+            rank = 1 + sum(other > merit + 1e-12 for other in merits.values()) if len(merits) > 1 else None
+            beats = joint.join(letter for other, letter in letters.items() if (model, other) in wins)
+            cells[model, measure.name] = Cell(estimates[model], rank, beats)
+    return Grid(dataset, measures, letters, cells)
+
+
+def number(value: float | None) -> str:
+    """Three decimals, or one for counts such as HCE."""
+    if value is None:
+        return "–"
+    return f"{value:z.1f}" if abs(value) >= 100 else f"{value:z.3f}"
+
+
+def describe_test(run: Run) -> str:
+    name = {"t": "t-test", "wilcoxon": "Wilcoxon test", "permutation": "permutation test"}[run.testing.test]
+    is_bootstrapped = any(
+        found.scores[measure].replicates is not None
+        for dataset in run.datasets
+        for found in dataset.models.values()
+        for measure in run.shown
+        if measure in found.scores
+    )
+    bootstrap = ", or bootstrap for a figure that is no mean" if is_bootstrapped else ""
+    samples = "clips" if run.video else "images"
+    return f"two-sided paired {name} over {samples}{bootstrap}, Holm's p < {run.testing.alpha:g}"
+
+
+def describe_segmentation(run: Run, dataset: Dataset) -> str:
+    """Each model's verdict, with the share of the image by which its adaptive region misses the truth's area."""
+    verdicts = [
+        f"{model} {'shows no bias' if verdict == 'neither' else verdict} ({test.difference:+.1%})"
+        for model, test, verdict in run.segmentations(dataset)
+        if verdict != "untested"
+    ]
+    return f"Area against the truth: {', '.join(verdicts)}." if verdicts else ""
+
+
+def _letter(index: int) -> str:
+    rest, last = divmod(index, len(ascii_lowercase))
+    return (_letter(rest - 1) if rest else "") + ascii_lowercase[last]
