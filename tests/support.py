@@ -1,0 +1,52 @@
+"""What many tests share: small generated data sets, and the installed command."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+from PIL import Image
+
+
+def save(path, pixels, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.suffix == ".npy":
+        np.save(path, pixels)
+    else:
+        Image.fromarray(pixels).save(path, **options)
+    return path
+
+
+def blob(rng, shape=(48, 64)):
+    """A boolean ellipse that touches no border."""
+    rows, columns = np.indices(shape) / np.reshape(shape, (2, 1, 1))
+    (row, column), (height, width) = rng.uniform(0.4, 0.6, 2), rng.uniform(0.15, 0.3, 2)
+    return ((rows - row) / height) ** 2 + ((columns - column) / width) ** 2 < 1
+
+
+def noisy(rng, mask, noise=0.2):
+    """An 8-bit map that is the worse the larger `noise` is."""
+    return np.rint(255 * np.clip(0.2 + 0.6 * mask + rng.normal(0, noise, mask.shape), 0, 1)).astype(np.uint8)
+
+
+def write_dataset(folder, rng, names=6, models=("good", "poor")):
+    """Write folder/masks and folder/maps/<model>, each model noisier than the last. Returns maps and masks."""
+    for name in [f"{index:03}" for index in range(names)] if isinstance(names, int) else names:
+        mask = blob(rng)
+        save(folder / "masks" / f"{name}.png", mask.astype(np.uint8) * 255)
+        for rank, model in enumerate(models):
+            save(folder / "maps" / model / f"{name}.png", noisy(rng, mask, 0.1 + 0.2 * rank))
+    return {model: folder / "maps" / model for model in models}, folder / "masks"
+
+
+def salmark_command(*arguments, status=0, **options):
+    """Run the command in a process of its own, and check its status and that it shows no traceback."""
+    command = [sys.executable, "-m", "salmark", *map(str, arguments)]
+    finished = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=280, **options)
+    assert "Traceback" not in finished.stderr, finished.stderr
+    assert finished.returncode == status, finished.stderr
+    return finished
+
+
+def salmark_json(*arguments, **options):
+    return json.loads(salmark_command(*arguments, "--format", "json", **options).stdout)
