@@ -1,10 +1,8 @@
 """A table of image attributes, by which scores are broken down."""
 
-import unicodedata
-
 from salmark.errors import FileError, some
 from salmark.inputs.decoding import PIXEL_SUFFIXES, FilePath
-from salmark.inputs.fixations.names import IMAGE_COLUMNS, image_names
+from salmark.inputs.fixations.names import IMAGE_COLUMNS, image_names, label_key, plain_label
 from salmark.inputs.tables import Row, column_key, read_table
 
 
@@ -53,16 +51,14 @@ def _values(
     values: dict[str, str] = {}
     spellings: dict[str, str] = {}
     for row_number, row in rows:
-        value = " ".join(unicodedata.normalize("NFC", row[column]).split())
+        value = " ".join(plain_label(row[column]).split())
         if not value:
             continue
         # "Indoor" and "indoor" are one group, under the spelling that comes first.
-        value = spellings.setdefault(unicodedata.normalize("NFKC", value).casefold(), value)
+        value = spellings.setdefault(label_key(value), value)
         image = names[row[image_column]]
         if not image:
-            raise FileError(
-                path, f"has {value!r} but no image in row {row_number}. Name it or remove the row."
-            )
+            raise FileError(path, f"has {value!r} but no image in row {row_number}. Name it or remove the row.")
         if values.setdefault(image, value) != value:
             raise FileError(
                 path,

@@ -1,30 +1,43 @@
 """MATLAB files, of any version, to Python values."""
 
+import io
+import math
+import struct
 import warnings
+import zlib
 from os import PathLike, fspath
 from typing import Any
 
 import numpy as np
 
+from salmark.inputs.decoding import check_size
+
+# Element types and array classes of the level 5 format.
+_MATRIX, _COMPRESSED = 14, 15
+_NUMBER_TYPES = frozenset((1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18))
+_CELL, _STRUCT, _OBJECT, _SPARSE, _LAST_NUMERIC = 1, 2, 3, 5, 15
+_COMPLEX_FLAG = 0x800
+_HEADER_BYTES = 128
+_INFLATED_AT_ONCE = 1 << 16
+
 
 def read_variables(path: str | PathLike[str]) -> dict[str, Any]:
     """The variables by name. Structs and cells differ between versions, so read them with `structs`."""
     from scipy.io import matlab
-    from scipy.sparse import issparse
 
     with warnings.catch_warnings(action="ignore"), open(path, "rb") as file:
-        if matlab.matfile_version(file)[0] == 2:
+        version = matlab.matfile_version(file)[0]
+        if version == 2:
             from pymatreader import read_mat
 
             variables = read_mat(fspath(path))
         else:
+            content = file.read()
+            if version == 1:
+                _check_variables(memoryview(content))
             # pymatreader would take three times as long, to convert every struct.
-            variables = matlab.loadmat(file)
-    return {
-        name: value.toarray() if issparse(value) else value
-        for name, value in variables.items()
-        if not name.startswith("__")
-    }
+            variables = matlab.loadmat(io.BytesIO(content))
+    return {name: _plain(value, path) for name, value in variables.items() if not name.startswith("__")}
 
 
 def matrices(variables: dict[str, Any]) -> dict[str, np.ndarray]:
@@ -49,8 +62,77 @@ def structs(value: Any, field: str) -> list[Any]:
         if value.dtype.names:
             return list(value.flat) if field in value.dtype.names else []
         value = list(value.flat) if value.dtype == object else None
-    return [struct for cell in value for struct in structs(cell, field)] if isinstance(value, list) else []
+    return [found for cell in value for found in structs(cell, field)] if isinstance(value, list) else []
 
 
 def text(value: Any) -> str:
     return str(np.asarray(value).item())
+
+
+def _plain(value: Any, path: str | PathLike[str]) -> Any:
+    if hasattr(value, "toarray"):
+        check_size(path, *value.shape)
+        value = value.tocsc()
+        value.check_format(full_check=True)
+        # SciPy skips this check for a matrix that claims to be empty.
+        if (np.diff(value.indptr) < 0).any():
+            raise ValueError("the columns of a sparse matrix are out of order")
+        return value.toarray()
+    return value.squeeze() if isinstance(value, np.ndarray) else value
+
+
+def _check_variables(content: memoryview) -> None:
+    """Raise if a level 5 file is damaged. SciPy trusts its types and sizes, and crashes on wrong ones."""
+    order = "<" if content[_HEADER_BYTES - 2 : _HEADER_BYTES] == b"IM" else ">"
+    for kind, body in _elements(content[_HEADER_BYTES:], order):
+        if kind != _COMPRESSED:
+            _check_matrix(kind, body, order)
+            continue
+        # SciPy parses as it inflates, so it would meet the damage before the checksum.
+        stream = zlib.decompressobj()
+        for start in range(0, len(body), _INFLATED_AT_ONCE):
+            stream.decompress(body[start : start + _INFLATED_AT_ONCE])
+        if not stream.eof:
+            raise ValueError("a compressed variable is cut short")
+
+
+def _elements(content: memoryview, order: str) -> list[tuple[int, memoryview]]:
+    elements, position = [], 0
+    while position < len(content):
+        kind, size = struct.unpack_from(order + "II", content, position)
+        start = position + 8
+        if kind >> 16:
+            # Up to four bytes of data share their eight with the type and the size.
+            kind, size, start = kind & 0xFFFF, kind >> 16, position + 4
+        if start + size > len(content):
+            raise ValueError("an element is cut short")
+        elements.append((kind, content[start : start + size]))
+        position = start + size + (0 if kind == _COMPRESSED else (position - start - size) % 8)
+    return elements
+
+
+def _check_matrix(kind: int, content: memoryview, order: str) -> None:
+    if kind != _MATRIX:
+        raise ValueError("an array is missing")
+    if not content:
+        return
+    (_, flag_bytes), (_, sides), _, *parts = _elements(content, order)
+    flags, _ = struct.unpack(order + "II", flag_bytes)
+    array_class = flags & 0xFF
+    if array_class > _LAST_NUMERIC:
+        # Function handles and class instances wrap one array.
+        _check_matrix(*parts[-1], order)
+        return
+    count = math.prod(np.frombuffer(sides, order + "i4").tolist())
+    if array_class == _CELL:
+        numbers, arrays = 0, count
+    elif array_class in (_STRUCT, _OBJECT):
+        numbers = 2 if array_class == _STRUCT else 3
+        (name_length,) = struct.unpack(order + "i", parts[numbers - 2][1])
+        arrays = count * (len(parts[numbers - 1][1]) // max(name_length, 1))
+    else:
+        numbers, arrays = (3 if array_class == _SPARSE else 1) + bool(flags & _COMPLEX_FLAG), 0
+    if len(parts) != numbers + arrays or any(kind not in _NUMBER_TYPES for kind, _ in parts[:numbers]):
+        raise ValueError("an array does not hold what its class and size promise")
+    for part in parts[numbers:]:
+        _check_matrix(*part, order)

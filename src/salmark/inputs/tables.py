@@ -24,6 +24,7 @@ _SEPARATORS = "\t;,|"
 _LONGEST_PREAMBLE = 200
 _BATCH_ROWS = 2048
 _TOTALS = ("total", "totals", "grand total", "合计", "总计")
+_UNIT = re.compile(r"\s*[(\[]?(|-|px|pixels?|ms|s|id)[)\]]?\s*", re.IGNORECASE)
 _NOT_A_TABLE = "cannot be read as a table: it is damaged or of another kind. Export it again."
 
 
@@ -79,13 +80,12 @@ def read_table(path: FilePath, is_header: HeaderTest) -> Iterator[Table]:
 def _from_text(path: str, text: Iterator[str], is_header: HeaderTest) -> Table:
     top = list(islice(text, _LONGEST_PREAMBLE))
     readings = {
-        separator: list(csv.reader(top, delimiter=separator, skipinitialspace=True))
-        for separator in _SEPARATORS + " "
+        separator: list(csv.reader(top, delimiter=separator, skipinitialspace=True)) for separator in _SEPARATORS + " "
     }
-    headers = _accepted_headers(readings, is_header)
+    accepted = next(_accepted_headers(readings, is_header), None)
     # Spaces separate only a known header, or every title would pass for one.
     del readings[" "]
-    separator, position = headers[0] if headers else _fullest_row(path, readings)
+    separator, position = accepted or _fullest_row(path, readings)
     lines = chain(top, text)
     header = next(islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), position, None))
     rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
@@ -100,34 +100,26 @@ def _from_workbook(path: str, is_header: HeaderTest) -> Table:
         with open(path, "rb") as file:
             workbook = fastexcel.read_excel(file.read())
         sheets = {
-            name: workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
-            .to_polars()
-            .fill_null("")
+            name: workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars().fill_null("")
             for name in workbook.sheet_names
         }
     except (Exception, PanicException) as error:
         raise FileError(path, _NOT_A_TABLE) from error
     tops = {name: sheet.head(_LONGEST_PREAMBLE).rows() for name, sheet in sheets.items()}
-    headers = _accepted_headers(tops, is_header)
+    headers = list(_accepted_headers(tops, is_header))
     if len(headers) > 1:
         names = ", ".join(name for name, _ in headers)
-        raise FileError(
-            path, f"has such a table on several sheets ({names}). Save each as a file of its own."
-        )
+        raise FileError(path, f"has such a table on several sheets ({names}). Save each as a file of its own.")
     name, position = headers[0] if headers else _fullest_row(path, tops)
     return _table(path, tops[name][position], sheets[name].slice(position + 1).iter_rows(), position + 2)
 
 
-def _accepted_headers(readings: dict[str, list], is_header: HeaderTest) -> list[tuple[str, int]]:
+def _accepted_headers(readings: dict[str, list], is_header: HeaderTest) -> Iterator[tuple[str, int]]:
     """Each reading that has a header, with the header's position."""
-    found = []
     for name, rows in readings.items():
         passing = (position for position, row in enumerate(rows) if _filled(row) > 1 and is_header(row))
         if (position := next(passing, None)) is not None:
-            found.append((name, position))
-            if name in _SEPARATORS:
-                break
-    return found
+            yield name, position
 
 
 def _fullest_row(path: str, readings: dict[str, list]) -> tuple[str, int]:
@@ -135,7 +127,11 @@ def _fullest_row(path: str, readings: dict[str, list]) -> tuple[str, int]:
     counts = [_filled(row) for row in readings.get(name, [])]
     if not any(counts):
         raise FileError(path, "is empty. Export it again.")
-    return name, counts.index(max(counts))
+    position = counts.index(max(counts))
+    # pandas and R leave the name of the first column empty.
+    above = readings[name][position - 1] if position else []
+    is_unnamed_first = len(above) > 1 and not above[0].strip() and _filled(above) == max(counts) - 1
+    return name, position - is_unnamed_first
 
 
 def _filled(row: Row) -> int:
@@ -163,6 +159,9 @@ def _batches(table: Table, header: Row, source: Iterator[Row], row_number: int) 
         row_number += len(rows)
         if set(map(len, rows)) != {len(header)} or not all(map(any, rows)) or header in rows:
             batch = _tidied(batch, header, table.path)
+        if batch.rows and all(map(_UNIT.fullmatch, batch.rows[0])):
+            table.notes.append(f"Passed over the units in row {batch.row_numbers[0]} of {table.path}.")
+            batch = Batch(batch.rows[1:], batch.row_numbers[1:])
         if _ends_in_totals(batch.rows):
             table.notes.append(f"Passed over the totals in row {batch.row_numbers[-1]} of {table.path}.")
             batch = Batch(batch.rows[:-1], batch.row_numbers[:-1])
@@ -171,12 +170,12 @@ def _batches(table: Table, header: Row, source: Iterator[Row], row_number: int) 
 
 
 def _tidied(batch: Batch, header: Row, path: str) -> Batch:
-    """Give every row the header's width. Empty rows go, as do the headers of files joined end to end."""
+    """Give every row the header's width. Empty rows, comments and repeated headers go."""
     width = len(header)
     rows: list[Row] = []
     row_numbers = []
     for row_number, row in zip(batch.row_numbers, batch.rows, strict=True):
-        if row == header or not "".join(row).strip():
+        if row == header or not "".join(row).strip() or (len(row) == 1 and row[0].startswith(("#", "```"))):
             continue
         if "".join(row[width:]).strip():
             raise FileError(

@@ -54,13 +54,8 @@ _TOBII_KEYS = {
     "event": ("eyemovementtype", "gazeeventtype"),
     "left": ("presentedmediapositionxdacspx", "presentedmediapositionx", "mediaposxadcspx"),
     "top": ("presentedmediapositionydacspx", "presentedmediapositiony", "mediaposyadcspx"),
-    **{
-        side: (f"presentedmedia{side}", f"presentedmedia{side}px", f"media{side}")
-        for side in ("width", "height")
-    },
-    **{
-        f"original {side}": (f"originalmedia{side}", f"originalmedia{side}px") for side in ("width", "height")
-    },
+    **{side: (f"presentedmedia{side}", f"presentedmedia{side}px", f"media{side}") for side in ("width", "height")},
+    **{f"original {side}": (f"originalmedia{side}", f"originalmedia{side}px") for side in ("width", "height")},
 }
 _TIMES = ("duration", "durationms", "fixduration", "fixationduration", "time", "t", "end", *_KEYS["order"])
 
@@ -76,10 +71,7 @@ class Layout:
 
 def has_coordinates(row: Row, named: Mapping[str, str]) -> bool:
     keys = set(map(column_key, row))
-    return all(
-        column_key(named[axis]) in keys if axis in named else not keys.isdisjoint(_KEYS[axis])
-        for axis in "xy"
-    )
+    return all(column_key(named[axis]) in keys if axis in named else not keys.isdisjoint(_KEYS[axis]) for axis in "xy")
 
 
 def layout_of(table: Table, named: Mapping[str, str]) -> Layout:
@@ -130,9 +122,7 @@ def _named_column(table: Table, keys: list[str], role: str, name: str) -> int:
         index for index, key in enumerate(keys) if key and key == column_key(name)
     ]
     if not found:
-        raise FileError(
-            table.path, f"has no column {name!r}; it has {_listed(table)}. Mend --columns {role}=NAME."
-        )
+        raise FileError(table.path, f"has no column {name!r}; it has {_listed(table)}. Mend --columns {role}=NAME.")
     if len(found) > 1:
         raise FileError(table.path, f"has {len(found)} columns named {name!r}. Rename all but one.")
     return found[0]

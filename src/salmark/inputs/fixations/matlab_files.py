@@ -63,9 +63,7 @@ def _salicon(variables: dict[str, Any], path: str, name: str, chosen: str | None
 
 def _matrix(variables: dict[str, Any], path: str, name: str) -> Contents:
     # A matrix with a short side is a list of coordinates or a size, not an image.
-    matrices = {
-        key: value for key, value in matlab.matrices(variables).items() if sorted([0, *value.shape])[-2] > 4
-    }
+    matrices = {key: value for key, value in matlab.matrices(variables).items() if sorted([0, *value.shape])[-2] > 4}
     keys = [key for key in _MATRIX_NAMES if key in matrices] or list(matrices)
     if len(keys) != 1:
         raise FileError(

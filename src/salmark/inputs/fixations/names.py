@@ -23,9 +23,19 @@ _Parts = tuple[str, ...]
 
 
 def plain_label(text: str) -> str:
-    """Trim a cell, and undo the 12.0 that pandas and spreadsheets make of the label 12."""
-    text = unicodedata.normalize("NFC", text).replace("\xa0", " ").strip(" \t\r\n\0\u3000")
-    return text[:-2] if re.fullmatch(r"[0-9]+\.0", text) else text
+    """Trim a cell, and undo what pandas and spreadsheets make of a label such as 1200."""
+    text = unicodedata.normalize("NFC", text).strip(" \t\r\n\0\xa0\u3000")
+    number = unicodedata.normalize("NFKC", re.sub("[\xa0\u202f]", ",", text))
+    if re.fullmatch(r"[0-9]+(\.0)?|[1-9][0-9]{0,2}(,[0-9]{3})+", number):
+        return re.sub(r",|\.0", "", number)
+    if re.fullmatch(r"[1-9]\.[0-9]+[eE]\+?0?[0-9]", number) and float(number).is_integer():
+        return str(int(float(number)))
+    return text.replace("\xa0", " ")
+
+
+def label_key(text: str) -> str:
+    """Two labels with one key are one observer or one value, typed twice."""
+    return unicodedata.normalize("NFKC", plain_label(text)).casefold().removesuffix(".")
 
 
 def image_names(written: Iterable[str]) -> dict[str, str]:

@@ -8,7 +8,8 @@ import numpy as np
 
 from salmark.errors import FileError
 
-_MISSING = re.compile(r"|\.|-+|n/?a|null|none|#[\w/]+[!?]?|[(\[]?(px|pixels?|ms)[)\]]?")
+_MISSING = re.compile(r"|\.|-+|n/?a|null|none|#[\w/]+[!?]?")
+_ACCOUNTANTS_NEGATIVE = re.compile(r"^\(([\d.,]+)\)$|^([\d.,]+)-$")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[,. '])\d{3}((?P=mark)\d{3})*(?!(?P=mark))([.,]\d+)?")
 # 512,345 cannot be half a million pixels, but 1,234 may be a thousand.
 _EITHER = re.compile(r"[+-]?[1-9][.,]\d{3}")
@@ -43,7 +44,10 @@ def as_numbers(cells: list[str], row_numbers: Sequence[int], column: str, path: 
 
 def _tidied(cell: str) -> str:
     text = unicodedata.normalize("NFKC", cell).strip().lower().replace("−", "-")
-    return "nan" if _MISSING.fullmatch(text) else text.removesuffix("px").removesuffix("ms").rstrip()
+    if _MISSING.fullmatch(text):
+        return "nan"
+    text = text.removesuffix("px").removesuffix("ms").rstrip()
+    return _ACCOUNTANTS_NEGATIVE.sub(r"-\1\2", text)
 
 
 def _decimal_mark(text: str) -> str:

@@ -29,9 +29,7 @@ def read_pixel_files(location: str, options: FixationOptions) -> Contents:
             faults[error.cause].append(error.path)
             continue
         if repeated := sorted(image for image in part.points if image in whole.points):
-            raise FileError(
-                path, f"repeats the images {some(repeated)} of another file. Pass just one of them."
-            )
+            raise FileError(path, f"repeats the images {some(repeated)} of another file. Pass just one of them.")
         whole.points |= part.points
         whole.shapes |= part.shapes
         whole.notes += [note for note in part.notes if note not in whole.notes]

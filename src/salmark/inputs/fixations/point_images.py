@@ -26,10 +26,7 @@ def lit_points(picture: Picture, path: str) -> tuple[Points, Shape]:
         bright = values > (127 if is_jpeg else peak / 2)
         # Under a Gaussian as many pixels lie between a quarter and a half of the peak as above;
         # the ringing of JPEG stays lower.
-        if (
-            2 * np.count_nonzero((values > peak / 4) & ~bright) > np.count_nonzero(bright)
-            or values.min(initial=0) < 0
-        ):
+        if 2 * np.count_nonzero((values > peak / 4) & ~bright) > np.count_nonzero(bright) or values.min(initial=0) < 0:
             raise FileError(path, _NOT_POINTS)
         lit = lit[bright]
     if 2 * _enclosed(lit, width) > len(lit) or len(lit) > max(plane.size / 4, 16):
@@ -59,6 +56,4 @@ def _are_counts(values: np.ndarray) -> bool:
 def _enclosed(lit: np.ndarray, width: int) -> int:
     """How many of these pixels, given as sorted positions, have all four neighbours among them."""
     inner = lit[1:-1][lit[2:] - lit[:-2] == 2]
-    return (
-        int(np.count_nonzero(np.isin(inner - width, lit) & np.isin(inner + width, lit))) if inner.size else 0
-    )
+    return int(np.count_nonzero(np.isin(inner - width, lit) & np.isin(inner + width, lit))) if inner.size else 0

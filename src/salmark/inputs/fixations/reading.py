@@ -27,8 +27,7 @@ def read_fixations(location: FilePath, options: FixationOptions | None = None) -
     contents = _read(location, options)
     if contents.on_image and (options.maps_from_screen or options.one_based):
         contents.notes.append(
-            f"{location} ties its coordinates to the images, so --screen, --placement and --one-based were "
-            "not applied."
+            f"{location} ties its coordinates to the images, so --screen, --placement and --one-based were not applied."
         )
         options = replace(options, screen=None, placement="centre", one_based=False)
     points = {name: contents.points[name] for name in sorted(contents.points, key=patterns.natural_order)}
@@ -38,12 +37,8 @@ def read_fixations(location: FilePath, options: FixationOptions | None = None) -
     if missing := _drop_missing(points):
         contents.notes.append(f"Dropped {counted(missing, 'row')} without coordinates.")
     if not any(points.values()):
-        raise SalmarkError(
-            " ".join([f"{location} holds no fixations.", *contents.notes, "Check the export."])
-        )
-    return Recording(
-        location, options, points, contents.shapes, contents.clips, contents.sigma, contents.notes
-    )
+        raise SalmarkError(" ".join([f"{location} holds no fixations.", *contents.notes, "Check the export."]))
+    return Recording(location, options, points, contents.shapes, contents.clips, contents.sigma, contents.notes)
 
 
 def _read(location: str, options: FixationOptions) -> Contents:
@@ -77,8 +72,11 @@ def _files(location: str, clip: str = "") -> Iterator[TableFile]:
         for value in patterns.values_of(location, "clip"):
             yield from _files(patterns.fill(location, "clip", value), value)
     elif patterns.has(location, "image"):
-        for image in patterns.values_of(location, "image"):
-            yield TableFile(patterns.fill(location, "image", image), image, clip)
+        folder = location.partition("{image}")[0].rpartition("/")[0]
+        expression = patterns.as_expression(location[len(folder) :].lstrip("/"), nested_image=True)
+        for file in _files(folder or "."):
+            if match := expression.fullmatch(file.name + os.path.splitext(file.path)[1]):
+                yield TableFile(file.path, match["image"], clip)
     elif os.path.isfile(location):
         yield TableFile(location, _stem(os.path.basename(location)), clip)
     elif os.path.isdir(location):
@@ -87,9 +85,7 @@ def _files(location: str, clip: str = "") -> Iterator[TableFile]:
             below = os.path.relpath(folder, location).replace(os.sep, "/")
             for name in sorted(names):
                 if not (patterns.is_clutter(name) or _NOT_DATA.fullmatch(name)):
-                    yield TableFile(
-                        os.path.join(folder, name), f"{below}/{_stem(name)}".removeprefix("./"), clip
-                    )
+                    yield TableFile(os.path.join(folder, name), f"{below}/{_stem(name)}".removeprefix("./"), clip)
 
 
 def _refuse_unlisted(error: OSError) -> None:

@@ -46,9 +46,7 @@ class Recording:
         # One type for all, so that each kernel is compiled once.
         common = np.result_type(np.int16, *{axis.dtype for kept in fixations.values() for axis in kept[:2]})
         for image, kept in fixations.items():
-            fixations[image] = kept._replace(
-                x=kept.x.astype(common, copy=False), y=kept.y.astype(common, copy=False)
-            )
+            fixations[image] = kept._replace(x=kept.x.astype(common, copy=False), y=kept.y.astype(common, copy=False))
         return Placed(fixations, notes)
 
     def _on_image(self, image: str, shape: Shape) -> Fixations:

@@ -9,17 +9,16 @@ import numpy as np
 
 from salmark.errors import FileError, SalmarkError, counted, some
 from salmark.inputs.fixations.columns import FROM_FILE, FROM_FOLDER, Layout, has_coordinates, layout_of
-from salmark.inputs.fixations.names import image_names, plain_label
+from salmark.inputs.fixations.names import image_names, label_key
 from salmark.inputs.fixations.numbers import as_numbers
 from salmark.inputs.fixations.options import FixationOptions
 from salmark.inputs.fixations.points import Contents, Points, compact
 from salmark.inputs.fixations.tobii import Columns, fixation_rows, in_media_frame
-from salmark.inputs.folders import image_key
 from salmark.inputs.tables import read_table
 
 _LABELS = ("image", "observer", "recording", "event")
-# What EyeLink and Tobii Studio write while no image is on show.
-_NO_IMAGE = (".", "undefined", "undefinednull", "no media")
+# What trackers write while no image is on show, and spreadsheets for a missing value.
+_NO_IMAGE = ("", "undefined", "undefinednull", "no media", "nan", "n/a", "#n/a", "#ref!", "#div/0!")
 
 
 class TableFile(NamedTuple):
@@ -123,9 +122,7 @@ class _Reader:
         """One row for each fixation, counted from 0."""
         if layout.dialect.is_tobii:
             self.tobii_rows["read"] += len(columns["x"])
-            fixation_codes = [
-                code for text, code in self.codes["event"].items() if _label(text) == "fixation"
-            ]
+            fixation_codes = [code for text, code in self.codes["event"].items() if label_key(text) == "fixation"]
             rows = fixation_rows(columns, fixation_codes)
             self.tobii_rows["kept"] += len(rows)
             columns = in_media_frame(
@@ -159,12 +156,10 @@ class _Reader:
         notes = self.contents.notes = list(dict.fromkeys(self.contents.notes))
         if self.tobii_rows["read"] > self.tobii_rows["kept"]:
             read, kept = self.tobii_rows["read"], self.tobii_rows["kept"]
-            notes.append(
-                f"Found {counted(kept, 'fixation')} in {counted(read, 'row')} of samples and events."
-            )
+            notes.append(f"Found {counted(kept, 'fixation')} in {counted(read, 'row')} of samples and events.")
         if "observer" in columns:
-            columns["observer"] = self.codes["observer"].merged(_label)[0][columns["observer"]]
-        name_of = image_names(text for text in self.codes["image"] if _label(text) not in _NO_IMAGE)
+            columns["observer"] = self.codes["observer"].merged(label_key)[0][columns["observer"]]
+        name_of = image_names(text for text in self.codes["image"] if label_key(text) not in _NO_IMAGE)
         recoded, names = self.codes["image"].merged(lambda text: name_of.get(text, ""))
         sizes = {names[recoded[code]]: shape for code, shape in self.sizes.items()}
         if any("/" in name for name in names):
@@ -184,10 +179,6 @@ class _Reader:
             if shape:
                 self.contents.shapes[name] = shape
         return self.contents
-
-
-def _label(text: str) -> str:
-    return image_key(plain_label(text))
 
 
 def _joined(pieces: list[np.ndarray]) -> np.ndarray:

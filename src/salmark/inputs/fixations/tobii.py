@@ -13,7 +13,7 @@ def fixation_rows(columns: Columns, fixation_codes: list[int]) -> np.ndarray:
     if "order" in columns:
         is_fixation &= np.isfinite(columns["order"])
     rows = np.flatnonzero(is_fixation)
-    roles = [role for role in ("recording", "observer", "image", "order") if role in columns]
+    roles: list[str] = [role for role in ("recording", "observer", "image", "order") if role in columns]
     if "order" in columns:
         # Rows from other sensors repeat the index and may lack the position, so complete rows go first.
         complete = np.all([np.isfinite(values[rows]) for values in columns.values()], axis=0)
@@ -33,9 +33,7 @@ def in_media_frame(columns: Columns, frame: str, sizes: dict[int, tuple[int, int
     """
     if {"original height", "original width"} <= set(columns):
         stated = np.column_stack([columns[role] for role in ("image", "original height", "original width")])
-        for code, height, width in np.unique(
-            stated[(np.isfinite(stated) & (stated >= 0)).all(axis=1)], axis=0
-        ):
+        for code, height, width in np.unique(stated[(np.isfinite(stated) & (stated >= 0)).all(axis=1)], axis=0):
             if min(height, width) >= 1:
                 sizes[int(code)] = int(height), int(width)
     shown = [columns.pop(side) for side in ("width", "height") if side in columns]
