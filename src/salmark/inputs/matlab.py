@@ -124,6 +124,8 @@ def _check_matrix(kind: int, content: memoryview, order: str) -> None:
         _check_matrix(*parts[-1], order)
         return
     count = math.prod(np.frombuffer(sides, order + "i4").tolist())
+    if len(sides) < 8 or (count > len(content) and array_class != _SPARSE):
+        raise ValueError("an array has an impossible size")
     if array_class == _CELL:
         numbers, arrays = 0, count
     elif array_class in (_STRUCT, _OBJECT):

@@ -79,7 +79,7 @@ def layout_of(table: Table, named: Mapping[str, str]) -> Layout:
     columns = {
         role: _named_column(table, keys, role, name)
         for role, name in named.items()
-        if role in "xy" or name not in (FROM_FILE, FROM_FOLDER)
+        if role in ("x", "y") or name not in (FROM_FILE, FROM_FOLDER)
     }
 
     def recognise(candidates: Mapping[str, tuple[str, ...]]) -> None:
