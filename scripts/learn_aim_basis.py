@@ -15,11 +15,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from skimage import data
 
-from salmark.models.classic.aim import BASIS_FILE, PATCH
+from salmark.models.classic.aim import BASIS_FILE, FILTERS, PATCH
 
 PHOTOS = (data.astronaut, data.chelsea, data.coffee, data.rocket)
 PATCHES_PER_PHOTO = 25_000
-FILTERS = 25
 MOST_ITERATIONS = 2000
 TOLERANCE = 1e-7
 

@@ -55,7 +55,7 @@ class Model:
                     f"The photo is {rgb.dtype} of shape {rgb.shape}. Pass RGB as an H×W×3 array of uint8."
                 )
             try:
-                return self.source.run(np.require(rgb, requirements="CW"))
+                return self.source.run(np.require(rgb, requirements=["C", "W"]))
             except SalmarkError:
                 raise
             # A research script may call sys.exit, or parse our command line when it is imported.

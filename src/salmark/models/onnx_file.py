@@ -41,9 +41,7 @@ def _per_channel(key: str, value: Any) -> tuple[float, ...]:
 def _divisors(key: str, value: Any) -> tuple[float, ...]:
     numbers = _per_channel(key, value)
     if min(numbers) <= 0:
-        raise SalmarkError(
-            f"{key} is {value!r}, but must be above zero. Write 1 to leave values as they are."
-        )
+        raise SalmarkError(f"{key} is {value!r}, but must be above zero. Write 1 to leave values as they are.")
     return numbers
 
 

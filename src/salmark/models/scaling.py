@@ -33,9 +33,7 @@ def resize(picture: np.ndarray, size: tuple[int, ...], enlarging: int = cv2.INTE
 
 
 def scaled_size(picture: np.ndarray, factor: float) -> tuple[int, ...]:
-    return tuple(
-        min(max(round(side * factor), 1), max(side, LONGEST_ENLARGED_SIDE)) for side in picture.shape[:2]
-    )
+    return tuple(min(max(round(side * factor), 1), max(side, LONGEST_ENLARGED_SIDE)) for side in picture.shape[:2])
 
 
 def with_short_side_at_least(picture: np.ndarray, length: int) -> np.ndarray:

@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import product
 from pathlib import Path
 
+import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
 
 from salmark.jit import kernel, summing_kernel
 from salmark.models.classic.filters import blur
 from salmark.models.scaling import min_max, with_short_side_at_least, within_working_size
 
 BASIS_FILE = Path(__file__).with_name("aim_basis.npy")
+FILTERS = 25
 PATCH = 21
 BINS = 1000
 # Tiles of one size let photos of every size share the filters' spectra.
@@ -38,38 +39,51 @@ def saliency(rgb: np.ndarray) -> np.ndarray:
 
 
 def filter_responses(rgb: np.ndarray) -> Iterator[np.ndarray]:
-    """Each filter's correlation with the photo, less a constant, wherever the whole patch fits."""
+    """Each filter's correlation with the photo, less a constant, wherever the whole patch fits.
+
+    The arrays are reused, so each must be read before the next is asked for.
+    """
     height, width = (side - PATCH + 1 for side in rgb.shape[:2])
-    # The histograms ignore a constant, and without it a flat photo has no rounding noise.
-    planes = np.subtract(rgb.transpose(2, 0, 1), rgb[0, 0].reshape(3, 1, 1), dtype=np.float32, order="C")
-    padded = np.pad(planes, [(0, 0), (0, -height % STEP), (0, -width % STEP)])
-    tiles = sliding_window_view(padded, (TILE, TILE), axis=(1, 2))[:, ::STEP, ::STEP]
-    _, rows, columns, _, _ = tiles.shape
-    spectra = fft.rfft2(tiles).reshape(3, rows * columns, -1)
-    product = np.empty_like(spectra[0])
-    for filter_spectra in _filter_spectra():
-        _multiply_and_add_channels(spectra, filter_spectra, product)
-        # One axis at a time, so that rows spoilt by wrapping round are never transformed.
-        halfway = fft.ifft(product.reshape(rows, columns, TILE, -1), axis=2, overwrite_x=True)
-        valid = fft.irfft(halfway[:, :, :STEP])[..., :STEP]
-        yield np.ascontiguousarray(valid.swapaxes(1, 2).reshape(rows * STEP, -1)[:height, :width])
+    corners = list(product(range(0, height, STEP), range(0, width, STEP)))
+    tile_spectra = _tile_spectra(rgb, corners)
+    mixed, tile = np.empty((2, TILE, TILE, 2), np.float32)
+    responses = np.empty((2, height, width), np.float32)
+    for first in range(0, FILTERS, 2):
+        for (top, left), spectra in zip(corners, tile_spectra, strict=True):
+            _multiply_and_add_channels(spectra, _paired_filter_spectra(first), mixed.view(np.complex64).ravel())
+            cv2.idft(mixed, tile)
+            blocks = responses[:, top : top + STEP, left : left + STEP]
+            cv2.split(tile[: blocks.shape[1], : blocks.shape[2]], list(blocks))
+        yield from responses[: FILTERS - first]
+
+
+def _tile_spectra(rgb: np.ndarray, corners: list[tuple[int, int]]) -> np.ndarray:
+    spectra = np.zeros((len(corners), 3, TILE, TILE, 2), np.float32)
+    for (top, left), planes in zip(corners, spectra, strict=True):
+        for channel, plane in enumerate(planes):
+            part = rgb[top : top + TILE, left : left + TILE, channel]
+            # The histograms ignore a constant, and without it a flat photo has no rounding noise.
+            plane[: part.shape[0], : part.shape[1], 0] = part - np.float32(rgb[0, 0, channel])
+            cv2.dft(plane, plane)
+    return spectra.view(np.complex64).reshape(len(corners), 3, -1)
 
 
 @cache
-def _filter_spectra() -> np.ndarray:
-    filters = np.load(BASIS_FILE) / 255
-    return fft.rfft2(filters, (TILE, TILE)).conj().reshape(len(filters), 3, -1)
+def _paired_filter_spectra(first: int) -> np.ndarray:
+    """Two filters as one complex one, so that one inverse transform gives both of their responses."""
+    filters = np.load(BASIS_FILE)[first : first + 2] / (255 * TILE**2)
+    spectra = np.fft.fft2(filters, (TILE, TILE)).conj().reshape(len(filters), 3, -1)
+    return spectra[0] + 1j * spectra[-1]
 
 
 @summing_kernel
-def _multiply_and_add_channels(spectra: np.ndarray, weights: np.ndarray, product: np.ndarray) -> None:
-    for tile in range(product.shape[0]):
-        for frequency in range(product.shape[1]):
-            product[tile, frequency] = (
-                spectra[0, tile, frequency] * weights[0, frequency]
-                + spectra[1, tile, frequency] * weights[1, frequency]
-                + spectra[2, tile, frequency] * weights[2, frequency]
-            )
+def _multiply_and_add_channels(spectra: np.ndarray, weights: np.ndarray, mixed: np.ndarray) -> None:
+    for frequency in range(mixed.size):
+        mixed[frequency] = (
+            spectra[0, frequency] * weights[0, frequency]
+            + spectra[1, frequency] * weights[1, frequency]
+            + spectra[2, frequency] * weights[2, frequency]
+        )
 
 
 @kernel

@@ -4,9 +4,7 @@ import cv2
 import numpy as np
 
 _LEVELS = np.arange(256) / 255
-LINEAR_LIGHT = np.where(_LEVELS > 0.04045, ((_LEVELS + 0.055) / 1.055) ** 2.4, _LEVELS / 12.92).astype(
-    np.float32
-)
+LINEAR_LIGHT = np.where(_LEVELS > 0.04045, ((_LEVELS + 0.055) / 1.055) ** 2.4, _LEVELS / 12.92).astype(np.float32)
 """The light that each 8-bit sRGB level stands for."""
 
 

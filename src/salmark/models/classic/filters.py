@@ -8,8 +8,8 @@ import numpy as np
 ORIENTATIONS = (0, 45, 90, 135)
 
 
-def blur(plane: np.ndarray, sigma: float, window: int) -> np.ndarray:
-    return cv2.GaussianBlur(plane, (window, window), sigma, borderType=cv2.BORDER_REPLICATE)
+def blur(plane: np.ndarray, sigma: float, window: int, border: int = cv2.BORDER_REPLICATE) -> np.ndarray:
+    return cv2.GaussianBlur(plane, (window, window), sigma, borderType=border)
 
 
 def binomial_blur(plane: np.ndarray) -> np.ndarray:

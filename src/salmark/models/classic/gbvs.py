@@ -28,9 +28,7 @@ BLUR_SIGMA = 0.02 * GRID_SIDE
 _LONG, _MEDIUM, _SHORT = np.array([[18.33, 44.60, 7.46], [4.10, 28.20, 6.66], [0.021, 0.103, 1.053]])
 _GREY_LONG, _GREY_MEDIUM, _GREY_SHORT = 34.92, 19.31, 0.586
 _LUMINANCE = (_LONG + _MEDIUM) / (_GREY_LONG + _GREY_MEDIUM)
-_TO_DKL = np.array(
-    [_LUMINANCE, _LONG / _GREY_LONG - _MEDIUM / _GREY_MEDIUM, _SHORT / _GREY_SHORT - _LUMINANCE]
-)
+_TO_DKL = np.array([_LUMINANCE, _LONG / _GREY_LONG - _MEDIUM / _GREY_MEDIUM, _SHORT / _GREY_SHORT - _LUMINANCE])
 
 
 def saliency(rgb: np.ndarray) -> np.ndarray:

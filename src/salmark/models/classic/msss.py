@@ -1,24 +1,26 @@
 """Achanta and Süsstrunk (2010): each pixel's distance from the mean of its largest symmetric surround."""
 
-import cv2
 import numpy as np
 
-from salmark.jit import kernel
+from salmark.jit import summing_kernel
 from salmark.models.classic.filters import binomial_blur
 from salmark.models.classic.lab import lab_planes
 from salmark.models.scaling import min_max
 
+Surrounds = tuple[np.ndarray, np.ndarray, np.ndarray]
+
 
 def saliency(rgb: np.ndarray) -> np.ndarray:
-    rows, columns = (_surrounds(side) for side in rgb.shape[:2])
-    squared_distance = np.zeros(rgb.shape[:2], np.float32)
-    for plane in lab_planes(rgb):
-        integral = cv2.integral(plane, sdepth=cv2.CV_64F)
-        _add_squared_distance(binomial_blur(plane), integral, *rows, *columns, squared_distance)
+    height, width, _ = rgb.shape
+    lab = lab_planes(rgb)
+    squared_distance = np.empty((height, width), np.float32)
+    blurred = tuple(binomial_blur(plane) for plane in lab)
+    band, sums = np.zeros((3, width)), np.zeros((width + 1, 3))
+    _fill_distances(lab, blurred, _surrounds(height), _surrounds(width), band, sums, squared_distance)
     return min_max(squared_distance)
 
 
-def _surrounds(length: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _surrounds(length: int) -> Surrounds:
     """Where each position's surround starts and stops along one axis, and one over its extent."""
     position = np.arange(length)
     reach = np.minimum(position, length - position)
@@ -27,21 +29,39 @@ def _surrounds(length: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return start.astype(np.uint32), stop.astype(np.uint32), 1 / (stop - start)
 
 
-@kernel
-def _add_squared_distance(
-    blurred: np.ndarray,
-    integral: np.ndarray,
-    top: np.ndarray,
-    bottom: np.ndarray,
-    per_row: np.ndarray,
-    left: np.ndarray,
-    right: np.ndarray,
-    per_column: np.ndarray,
-    total: np.ndarray,
+@summing_kernel
+def _fill_distances(
+    lab: np.ndarray,
+    blurred: tuple[np.ndarray, ...],
+    rows: Surrounds,
+    columns: Surrounds,
+    band: np.ndarray,
+    sums: np.ndarray,
+    squared_distance: np.ndarray,
 ) -> None:
-    for y in range(blurred.shape[0]):
-        above, below, row_share = integral[top[y]], integral[bottom[y]], per_row[y]
-        for x in range(blurred.shape[1]):
-            surround = below[right[x]] - below[left[x]] - above[right[x]] + above[left[x]]
-            difference = blurred[y, x] - np.float32(surround * row_share * per_column[x])
-            total[y, x] += difference * difference
+    """`band` sums each column over the surround's rows, and `sums` is its running total from the left."""
+    (top, bottom, per_row), (left, right, per_column) = rows, columns
+    lightness, green_red, blue_yellow = blurred
+    height, width = squared_distance.shape
+    start = stop = 0
+    for y in range(height):
+        while start < top[y] or stop < bottom[y]:
+            if stop < bottom[y]:
+                row, sign, stop = stop, 1.0, stop + 1
+            else:
+                row, sign, start = start, -1.0, start + 1
+            for channel in range(3):
+                for x in range(width):
+                    band[channel, x] += sign * lab[channel, row, x]
+        first = second = third = 0.0
+        for x in range(width):
+            first, second, third = first + band[0, x], second + band[1, x], third + band[2, x]
+            sums[x + 1, 0], sums[x + 1, 1], sums[x + 1, 2] = first, second, third
+        row_share = per_row[y]
+        for x in range(width):
+            low, high, share = left[x], right[x], row_share * per_column[x]
+            squared_distance[y, x] = (
+                (lightness[y, x] - (sums[high, 0] - sums[low, 0]) * share) ** 2
+                + (green_red[y, x] - (sums[high, 1] - sums[low, 1]) * share) ** 2
+                + (blue_yellow[y, x] - (sums[high, 2] - sums[low, 2]) * share) ** 2
+            )

@@ -61,9 +61,7 @@ def palette_of(rgb: np.ndarray) -> Palette:
 
 
 @kernel
-def _tally_bins(
-    levels: np.ndarray, level_of: np.ndarray, pixel_bins: np.ndarray, tallies: np.ndarray
-) -> None:
+def _tally_bins(levels: np.ndarray, level_of: np.ndarray, pixel_bins: np.ndarray, tallies: np.ndarray) -> None:
     for pixel in range(pixel_bins.size):
         red, green, blue = levels[3 * pixel], levels[3 * pixel + 1], levels[3 * pixel + 2]
         cell = np.uint16((level_of[red] * LEVELS + level_of[green]) * LEVELS + level_of[blue])

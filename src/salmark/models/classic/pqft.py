@@ -19,7 +19,7 @@ def saliency(rgb: np.ndarray) -> np.ndarray:
     if not any(np.ptp(plane) for plane in planes):
         return np.zeros_like(planes[0])
     red, green, blue, yellow = broad_colours(*planes)
-    # The quaternion (motion, red-green, blue-yellow, intensity) as two complex numbers; a still has no motion.
+    # The quaternion (motion, red-green, blue-yellow, intensity) as two complex numbers. Motion is zero.
     spectra = np.fft.fft2([1j * (red - green), (blue - yellow) + 1j * np.mean(planes, axis=0)])
     modulus = np.maximum(np.linalg.norm(spectra, axis=0), LOWEST_MODULUS)
     energy = (np.abs(np.fft.ifft2(spectra / modulus, norm="ortho")) ** 2).sum(axis=0)

@@ -39,9 +39,7 @@ def saliency(rgb: np.ndarray) -> np.ndarray:
     inside = np.zeros(labels.shape, bool)
     inside[strip_y : height - strip_y, strip_x : width - strip_x] = True
     foreground = ~_is_background(labels, centroids, strip_y, strip_x)
-    inner_histograms = histograms - np.bincount(pairs[~inside], minlength=histograms.size).reshape(
-        -1, colours
-    )
+    inner_histograms = histograms - np.bincount(pairs[~inside], minlength=histograms.size).reshape(-1, colours)
     per_colour = _smoothed(min_max((contrast * foreground) @ inner_histograms / palette.counts), palette)
     per_region = min_max(histograms @ per_colour / histograms.sum(axis=1)) * foreground
     return binomial_blur(per_region.take(labels) * inside).clip(max=1)

@@ -21,4 +21,4 @@ def saliency(rgb: np.ndarray) -> np.ndarray:
     log_amplitude = np.log(np.maximum(np.abs(spectrum), LOWEST_AMPLITUDE))
     trend = cv2.blur(log_amplitude, (3, 3), borderType=cv2.BORDER_REPLICATE)
     energy = np.abs(np.fft.ifft2(spectrum * np.exp(-trend), norm="ortho")) ** 2
-    return min_max(blur(energy, sigma=2.5, window=11))
+    return min_max(blur(energy, sigma=2.5, window=11, border=cv2.BORDER_CONSTANT))
