@@ -1,6 +1,7 @@
 """Model cards: what is known of a model without running it, and the TOML files that hold it."""
 
 import tomllib
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
@@ -17,7 +18,8 @@ Check = Callable[[str, Any], Any]
 
 def one_of(*choices: str) -> Check:
     def check(key: str, value: Any) -> str:
-        choice = str(value).strip().lower()
+        # NFKC turns the full-width letters of East Asian keyboards into plain ones.
+        choice = unicodedata.normalize("NFKC", str(value)).strip().lower()
         if choice not in choices:
             raise unknown_choice(key, value, choices)
         return choice
@@ -115,6 +117,8 @@ def read_cards(path: str | Path) -> dict[str, Card]:
                 if isinstance(value, dict):
                     raise SalmarkError(f'A name with a dot needs quotes: ["{name}.{key}"].')
             cards[name] = card_from(table)
+    if not cards:
+        raise SalmarkError(f"{path} holds no cards. Add a table for each model, headed by its name, as in [sr].")
     return cards
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from salmark.arrays import as_array
+from salmark.arrays import as_array, full_scale
 from salmark.errors import SalmarkError
 from salmark.models.model import Prediction
 from salmark.models.scaling import min_max, resize
@@ -47,9 +47,9 @@ def _one_plane(array: np.ndarray, input_size: tuple[int, ...]) -> np.ndarray:
 
 
 def _in_unit_range(plane: np.ndarray) -> np.ndarray:
-    # Only these two types hold picture levels. An int64 from argmax would scale to a blank map.
-    if plane.dtype in (np.uint8, np.uint16):
-        return plane.astype(np.float32) / np.float32(np.iinfo(plane.dtype).max)
+    # Signed integers are not picture levels: an int64 from argmax would scale to a blank map.
+    if plane.dtype.kind == "u":
+        return plane.astype(np.float32) / np.float32(full_scale(plane))
     low, high = float(plane.min()), float(plane.max())
     if not np.isfinite([low, high]).all():
         raise SalmarkError(
