@@ -1,18 +1,22 @@
 """Scoring folders of maps."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
+from dataclasses import replace
 from typing import Any
 
 from salmark.api.computing import computing
 from salmark.api.results import Results
 from salmark.errors import SalmarkError
 from salmark.evaluation.engine import evaluate_layout
+from salmark.evaluation.fixation_truth import FixationFiles, blur_protocol, recognised_sigma
 from salmark.evaluation.mask_truth import MaskFolder
 from salmark.evaluation.run import Video
 from salmark.evaluation.study import Study
+from salmark.evaluation.truths import TruthSet
 from salmark.inputs.layout import Location, Maps, find_layout
+from salmark.inputs.typed import fixation_options
 from salmark.measures.protocols import resolve_protocol
 from salmark.statistics.paired import Testing
 
@@ -21,6 +25,8 @@ def evaluate(
     maps: Maps,
     *,
     masks: Location | None = None,
+    fixations: Location | None = None,
+    densities: Location | None = None,
     images: Location | None = None,
     protocol: str = "standard",
     measures: str | Sequence[str] | None = None,
@@ -28,6 +34,16 @@ def evaluate(
     by: Location | Sequence[Location] = (),
     pool_frames: bool = False,
     trim_frames: int = 0,
+    size: str | tuple[int, int] | None = None,
+    sigma: float | None = None,
+    pixels_per_degree: float | None = None,
+    columns: str | Mapping[str, str] | None = None,
+    one_based: bool = False,
+    drop_first: bool = False,
+    screen: str | tuple[int, int] | None = None,
+    placement: str | Sequence[float] | None = None,
+    references: bool = False,
+    save_densities: Location | None = None,
     test: str = "t",
     alpha: float = 0.05,
     seed: int = 0,
@@ -37,27 +53,93 @@ def evaluate(
     progress: bool = True,
     **choices: Any,
 ) -> Results:
-    if masks is None:
-        raise SalmarkError("There is no truth to score against. Pass --masks, --fixations or --densities.")
-    study = Study.of(
-        resolve_protocol("masks", protocol, choices),
-        measures,
-        Testing(test, alpha, seed),
-        Video(pool_frames, trim_frames),
-    )
-    study.check_photos(images is not None)
-    layout = find_layout(maps, {"masks": masks, "images": images})
+    """Score folders of saliency maps against masks, or against fixations and their densities.
+
+    Parameters
+    ----------
+    maps
+        A mapping from model name to folder, a list of folders, or one path. Any path may hold {model},
+        {dataset}, {clip} and {image}.
+    masks, fixations, densities
+        The truth. Fixations and densities may come together.
+    images
+        The photos: for their sizes, the report's gallery and measures that need them.
+    protocol
+        "standard"; for masks "pysodmetrics", "basnet" or "achanta"; for fixations "mit".
+    measures
+        Names of measures or sets.
+    missing
+        "error", or "common" to score the images that all models have.
+    by
+        Also score groups apart: "subfolder", "size", a table of image attributes, or a list of these.
+    pool_frames, trim_frames
+        For video: average over all frames instead of over clips; drop this many at each end of a clip.
+    size
+        The width and height of the fixated images, or "maps" if each map has its image's size.
+    sigma, pixels_per_degree
+        The blur that turns fixations into a density: in pixels, or in degrees if the second is given.
+    columns, one_based, drop_first, screen, placement
+        How a fixation file is read.
+    references
+        Add rows for the center bias and the human ceiling.
+    save_densities
+        A folder to write the densities to.
+    test, alpha, seed
+        "t", "wilcoxon" or "permutation"; the significance level; the seed of all resampling.
+    workers, executor, scheduler
+        The number of local processes, any `concurrent.futures` executor, or a Dask scheduler's address.
+    **choices
+        Fields of the protocol to override, such as ``averaging="pooled"``.
+
+    Raises
+    ------
+    SalmarkError
+        For any bad input, with the file and the remedy.
+    """
+    if (masks is None) == (fixations is None and densities is None):
+        raise SalmarkError("Give one kind of truth: either --masks, or --fixations, --densities or both of those.")
+    testing, video = Testing(test, alpha, seed), Video(pool_frames, trim_frames)
+    of_points = {
+        "size": size,
+        "sigma": sigma,
+        "pixels_per_degree": pixels_per_degree,
+        "columns": columns,
+        "one_based": one_based,
+        "drop_first": drop_first,
+        "screen": screen,
+        "placement": placement,
+        "references": references,
+        "save_densities": save_densities,
+    }
+    if fixations is None and (stray := [name for name, value in of_points.items() if value]):
+        raise SalmarkError(f"--{stray[0].replace('_', '-')} is for --fixations. Leave it out.")
+    settings = resolve_protocol("fixations" if masks is None else "masks", protocol, choices)
+    layout = find_layout(maps, {"masks": masks, "fixations": fixations, "densities": densities, "images": images})
+    lacking = ["photo"] * (images is None)
+    truths: Sequence[TruthSet]
+    if masks is not None:
+        is_stated = choices.get("mask_threshold") is not None
+        truths = [MaskFolder(files.truth["masks"], is_threshold_stated=is_stated) for files in layout.datasets]
+    else:
+        reading = fixation_options(columns, one_based, drop_first, screen, placement)
+        truths = gazes = [
+            FixationFiles(files.truth, reading, size=size, with_references=references) for files in layout.datasets
+        ]
+        if sigma is None and pixels_per_degree is None and densities is None:
+            sigma = recognised_sigma(gazes, layout.notes)
+        settings = blur_protocol(settings, sigma, pixels_per_degree, is_density_given=densities is not None)
+        settings = replace(settings, drop_first=drop_first)
+        lacking += ["points"] * (fixations is None) + ["density"] * (settings.density == "none")
+        if save_densities is not None and settings.density != "blurred":
+            raise SalmarkError("--save-densities writes the blurred fixations. Pass --sigma, and no --densities.")
+    study = Study.of(settings, measures, testing, video, lacking)
+    if study.is_default_set and "density" in lacking:
+        layout.notes.append("For CC, SIM, KL and the measures of regions, pass --sigma PIXELS or --densities DIR.")
     with computing(workers, executor, scheduler, progress) as compute:
-        run = evaluate_layout(
-            layout,
-            lambda files: MaskFolder(
-                files.truth["masks"],
-                is_threshold_stated=choices.get("mask_threshold") is not None,
-                needs_photos=bool(study.requiring("photo")),
-            ),
-            study,
-            compute,
-            missing=missing,
-            by=[by] if isinstance(by, str | os.PathLike) else by,
-        )
+        keys = [by] if isinstance(by, str | os.PathLike) else by
+        run = evaluate_layout(layout, truths, study, compute, missing=missing, by=keys)
+        if save_densities is not None:
+            from salmark.evaluation import saved_densities
+
+            saved_densities.save_densities(run, os.fspath(save_densities), compute)
     return Results.of(run)

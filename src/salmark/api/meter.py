@@ -88,7 +88,7 @@ class Meter:
         images
             The photos, for measures that need them.
         """
-        self._study.check_photos(images is not None)
+        self._study.refuse_lacking(["photo"] if images is None else [])
         batch = {"maps": unbatched(maps), "masks": unbatched(masks)}
         count = len(batch["maps"])
         if isinstance(names, str) or names is None:

@@ -10,6 +10,8 @@ from salmark.cli.output import show
 
 @takes(
     shared.MASKS,
+    shared.FIXATIONS,
+    shared.FROM_FIXATIONS,
     shared.SELECTION,
     shared.BREAKDOWN,
     shared.PROTOCOL,

@@ -71,6 +71,24 @@ MASKS: Group = {
     "images": option(str, "DIR", "The photos: for their sizes, the report's gallery and measures that need them."),
 }
 
+FIXATIONS: Group = {
+    "fixations": option(str, "PATH", "Eye fixations: a table, a .mat or .json file, or a folder of them or of images."),
+    "densities": option(str, "DIR", "Ready-made fixation densities, alone or with --fixations."),
+    "size": option(str, "WxH|maps", "The size of the fixated images, if there is no --images."),
+    "sigma": option(float, "PIXELS", "The blur that turns fixations into a density."),
+    "pixels_per_degree": option(float, "NUMBER", "Read --sigma as degrees of visual angle."),
+    "columns": option(str, "ROLE=NAME,...", "A table's columns for image, x, y and observer."),
+    "one_based": flag("--one-based", "The table calls the first pixel 1."),
+    "drop_first": flag("--drop-first", "Drop each observer's first fixation on each image."),
+    "screen": option(str, "WxH", "The coordinates are those of a screen of this size."),
+    "placement": option(str, "centre|fit|stretch|X,Y,W,H", "Where the images lay on that screen."),
+}
+
+FROM_FIXATIONS: Group = {
+    "references": flag("--references", "Add rows for the center bias and the human ceiling."),
+    "save_densities": option(str, "DIR", "Write the fixation densities here, as 16-bit PNG."),
+}
+
 SELECTION: Group = {
     "measures": option(str, "A,B,C", "Measures or named sets; `salmark measures` lists them."),
     "missing": option(
@@ -103,6 +121,14 @@ CHOICES: Group = {
     "empty_masks": option(str, "undefined|zero|skip", "How an image without an object counts."),
     "beta_squared": option(float, "NUMBER", "F's β²."),
     "resizing": option(str, "bilinear|bicubic|nearest", "How a map is resized to its truth."),
+    "border": option(str, "mirrored|cyclic", "The border of the fixations' blur."),
+    "repeats": option(str, "count|merge", "Whether two fixations on one pixel count twice."),
+    "shuffling": option(str, "exact|tenths", "Shuffled AUC exactly, or with MIT's 11 thresholds."),
+    "nss_divisor": option(str, "n|n-1", "The divisor of the deviation in NSS."),
+    "distributions": option(str, "plain|min-max", "Whether SIM and information gain take off the minimum."),
+    "epsilon": option(float, "NUMBER", "The ε of KL and information gain."),
+    "uniform_share": option(float, "SHARE", "Mixed into the maps for information gain."),
+    "center_bandwidth": option(float, "SHARE", "The center bias' blur, as a share of each side."),
 }
 
 TESTS: Group = {

@@ -32,6 +32,8 @@ class Breakdown:
     def groups(self, images: Sequence[str], shares: np.ndarray) -> dict[str, np.ndarray]:
         """The rows of each group that has any."""
         if self.by_size:
+            if np.isnan(shares).any():
+                raise SalmarkError("A breakdown by size needs a region. Pass --sigma or --densities.")
             chosen = {name: (low < shares) & (shares <= high) for name, (low, high) in _SIZES.items()}
         else:
             chosen = {

@@ -1,7 +1,7 @@
 """From a layout of folders to a finished run."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 
@@ -15,7 +15,8 @@ from salmark.evaluation.truths import TruthSet
 from salmark.evaluation.workers import Compute, run_chunks
 from salmark.inputs.layout import DatasetFiles, Layout
 
-_CHUNK_SECONDS = 0.04
+_SHORT_CHUNK_SECONDS, _LONG_CHUNK_SECONDS = 0.04, 0.4
+_ROWS_IN_A_REFERENCE = 20
 
 
 @dataclass
@@ -30,14 +31,14 @@ class _Job:
 
 def evaluate_layout(
     layout: Layout,
-    open_truth: Callable[[DatasetFiles], TruthSet],
+    truths: Sequence[TruthSet],
     study: Study,
     compute: Compute,
     *,
     missing: str = "error",
     by: Sequence[str | os.PathLike[str]] = (),
 ) -> Run:
-    jobs = [_plan(files, open_truth(files), study, missing, by) for files in layout.datasets]
+    jobs = [_plan(files, truth, study, missing, by) for files, truth in zip(layout.datasets, truths, strict=True)]
     pending = jobs
     while pending:
         _observe(pending, study, compute)
@@ -48,7 +49,8 @@ def evaluate_layout(
         datasets += [whole, *groups]
         notes += [f"{job.name}: {note}" if len(jobs) > 1 else note for note in _notes(job, whole, study)]
         del job.observations
-    return study.run(layout.models, datasets, notes)
+    references = dict.fromkeys(name for truth in truths for name in truth.references)
+    return study.run([*layout.models, *references], datasets, notes)
 
 
 def _plan(
@@ -66,23 +68,30 @@ def _observe(jobs: list[_Job], study: Study, compute: Compute) -> None:
     places: list[tuple[_Job, slice]] = []
     seconds, largest = 0.0, 0
     for job in jobs:
-        job.sources = job.truth.sources(job.matched)
+        job.sources = job.truth.sources(job.matched, study)
         images = list(job.sources)
         job.observations = Observations.blank(len(images))
         usual, most = job.truth.pixels(images)
         effort = 1 + sum(measure.effort for measure in study.measures)
-        per_image = (usual / 1e6 * job.truth.seconds_per_megapixel * effort + 1e-4) * (len(job.matched.maps) + 1)
+        passes = len(job.matched.maps) + 1 + _ROWS_IN_A_REFERENCE * len(job.truth.references)
+        per_image = (usual / 1e6 * job.truth.seconds_per_megapixel * effort + 1e-4) * passes
         seconds, largest = (
             seconds + per_image * len(images),
             max(largest, most * (32 if effort == 1 else 128)),
         )
-        step = max(1, round(_CHUNK_SECONDS / per_image))
+        step = max(
+            1, round(min(max(_SHORT_CHUNK_SECONDS, per_image * len(images) / 300), _LONG_CHUNK_SECONDS) / per_image)
+        )
         for start in range(0, len(images), step):
             names = images[start : start + step]
             maps: dict[str, Sequence[str]] = {
                 model: [paths[name] for name in names] for model, paths in job.matched.maps.items()
             }
-            chunks.append(Chunk(study.protocol, study.observers, [job.sources[name] for name in names], maps))
+            chunks.append(
+                Chunk(
+                    study.protocol, study.observers, [job.sources[name] for name in names], maps, job.truth.references
+                )
+            )
             places.append((job, slice(start, start + step)))
     total, finished = sum(len(job.sources) * len(job.matched.maps) for job in jobs), 0
     with closing(run_chunks(observe_chunk, chunks, compute, seconds=seconds, memory=largest)) as results:

@@ -1,6 +1,5 @@
 """Object masks as the truth."""
 
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -10,8 +9,8 @@ import numpy as np
 from salmark.errors import FileError, counted, some
 from salmark.evaluation.matching import Matched
 from salmark.evaluation.observing import Observations, Remark, TruthSource, chosen
-from salmark.evaluation.truths import TruthSet
-from salmark.inputs.decoding import image_shape
+from salmark.evaluation.study import Study
+from salmark.evaluation.truths import TruthSet, pixels_in
 from salmark.inputs.folders import list_images
 from salmark.inputs.masks import SAMPLE, foreground, is_bright, look, read_mask, refuse_lookalikes
 from salmark.inputs.photos import read_photo
@@ -55,7 +54,7 @@ def brightness(levels: np.ndarray) -> int:
 class MaskFolder(TruthSet):
     """Whether faint masks hold labels depends on all masks. A sample decides, and the workers confirm it."""
 
-    def __init__(self, location: str, *, is_threshold_stated: bool, needs_photos: bool) -> None:
+    def __init__(self, location: str, *, is_threshold_stated: bool) -> None:
         listing = list_images(location, "mask")
         self.files, self.images, self.clips, self.notes = (
             listing.files,
@@ -63,13 +62,13 @@ class MaskFolder(TruthSet):
             listing.clips,
             listing.notes,
         )
-        self.is_threshold_stated, self.needs_photos = is_threshold_stated, needs_photos
+        self.is_threshold_stated = is_threshold_stated
         self.has_labels = False
         if not is_threshold_stated:
             self._survey(listing.location)
 
-    def sources(self, matched: Matched) -> dict[str, TruthSource]:
-        photos = matched.photos if self.needs_photos else {}
+    def sources(self, matched: Matched, study: Study) -> dict[str, TruthSource]:
+        photos = matched.photos if study.requiring("photo") else {}
         return {image: MaskFile(self.files[image], self.has_labels, photos.get(image)) for image in matched.images}
 
     def pixels(self, images: Sequence[str]) -> tuple[int, int]:
@@ -107,21 +106,3 @@ class MaskFolder(TruthSet):
                 break
         refuse_lookalikes(looks, location)
         self.has_labels = seen == Remark.FAINT
-
-
-def pixels_in(paths: Sequence[str]) -> tuple[int, int]:
-    """The pixels in a usual image and in the largest, from a few headers. File sizes show where to look."""
-    by_size = sorted(paths, key=_file_size)
-    counts = []
-    for path in dict.fromkeys([by_size[len(by_size) // 2], *by_size[-3:]]):
-        with suppress(FileError):
-            height, width = image_shape(path)
-            counts.append(height * width)
-    return (counts[0], max(counts)) if counts else (1, 1)
-
-
-def _file_size(path: str) -> int:
-    try:
-        return os.stat(path).st_size
-    except OSError:
-        return 0

@@ -4,7 +4,7 @@ import enum
 import math
 import typing
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -37,6 +37,9 @@ class Prepared(typing.Protocol):
 
     def digest(self) -> bytes: ...
 
+    def picture(self) -> np.ndarray:
+        """H×W uint8, to show people."""
+
 
 class TruthSource(typing.Protocol):
     """A picklable recipe for one image's truth."""
@@ -48,12 +51,17 @@ class TruthSource(typing.Protocol):
         """What observers take."""
 
 
+Reference = Callable[[Any, Sequence[Observer]], list[Any]]
+"""Makes a row's tallies from the truth alone."""
+
+
 class Chunk(NamedTuple):
     protocol: Protocol
     observers: tuple[Observer, ...]
     truths: Sequence[TruthSource]
     maps: dict[str, Sequence[str]]
     """By model, the path of the map for each truth."""
+    references: Mapping[str, Reference]
 
 
 class Observed(NamedTuple):
@@ -125,6 +133,8 @@ def observe_chunk(chunk: Chunk) -> Observations:
         try:
             truth, remarks = source.load(chunk.protocol)
             observations.record_truth(index, truth.share, truth.digest(), remarks)
+            for name, tallies_of in chunk.references.items():
+                observations.record_pair(index, name, Observed(tallies_of(truth, chunk.observers), 0))
         except FileError as error:
             observations.errors.append(FileError(error.path, error.cause))
         for model, entries in chunk.maps.items():

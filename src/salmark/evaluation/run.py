@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from salmark.errors import SalmarkError
 from salmark.measures.measure import Measure
 from salmark.measures.protocols import Protocol
 from salmark.statistics.estimates import Estimate, Sampled, estimate
@@ -79,6 +80,10 @@ class Video:
     """Whether a figure is the mean over all frames, and not over the clips' means."""
     trim_frames: int = 0
     """How many frames are dropped at each end of a clip."""
+
+    def __post_init__(self) -> None:
+        if self.trim_frames < 0:
+            raise SalmarkError(f"--trim-frames is {self.trim_frames}, but must be 0 or more.")
 
 
 class Segmentation(NamedTuple):

@@ -1,7 +1,7 @@
 """What is to be measured, and how observations become a data set's results."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -17,10 +17,17 @@ from salmark.measures.masks.confusion import selected_pixels
 from salmark.measures.masks.tally import ADAPTIVE
 from salmark.measures.measure import Measure, Observer
 from salmark.measures.protocols import Protocol
-from salmark.measures.registry import CURVES, HEADLINE, MEASURES, resolve_measures
+from salmark.measures.registry import CURVES, HEADLINE, HEADLINE_COUNT, MEASURES, resolve_measures
 from salmark.statistics.paired import Testing
 
 _PUBLISHED = "--protocol pysodmetrics gives the convention of published papers."
+_HOW_TO_GIVE = {
+    "photo": "the photos. Pass --images or, with arrays, the photo",
+    "points": "fixation points, which densities do not hold. Pass --fixations",
+    "density": "a density. Pass --sigma, the blur in pixels (24 is usual at 800×600), or --densities",
+    "other images": "the fixations of other images. Pass `other_fixations`",
+    "baseline": "a baseline. Pass `baseline` or `other_fixations`",
+}
 
 
 @dataclass(frozen=True)
@@ -39,16 +46,23 @@ class Study:
         names: str | Sequence[str] | None,
         testing: Testing,
         video: Video | None = None,
+        lacking: Collection[str] = (),
     ) -> "Study":
-        return cls(protocol, resolve_measures(protocol.truth, names), names is None, testing, video or Video())
+        """A default measure that requires something `lacking` is left out; a named one is an error."""
+        measures = resolve_measures(protocol.truth, names)
+        possible = [measure for measure in measures if not set(measure.requires) & set(lacking)]
+        study = cls(protocol, measures if names is not None else possible, names is None, testing, video or Video())
+        study.refuse_lacking(lacking)
+        return study
 
     @cached_property
     def observers(self) -> tuple[Observer, ...]:
         return tuple(dict.fromkeys(measure.quantity.observe for measure in self.measures if measure.quantity))
 
-    def check_photos(self, are_given: bool) -> None:
-        if not are_given and (names := self.requiring("photo")):
-            raise SalmarkError(f"The measure {names[0]} needs the photos. Pass --images, or `image` with arrays.")
+    def refuse_lacking(self, lacking: Collection[str]) -> None:
+        for need in lacking:
+            if names := self.requiring(need):
+                raise SalmarkError(f"The measure {names[0]} needs {_HOW_TO_GIVE[need]}.")
 
     def requiring(self, need: str) -> list[str]:
         return [measure.name for measure in self.measures if need in measure.requires]
@@ -80,23 +94,21 @@ class Study:
         )
         measures = self.measures + self._for_empty_masks(observations.shares[rows])
         models = {
-            model: summariser.summarise(
-                dict(zip(self.observers, stacks, strict=True)), measures, CURVES[self.protocol.truth]
-            )
-            for model, stacks in observations.tallies.items()
+            model: summariser.summarise(self._tallies(observations, model), measures, CURVES[self.protocol.truth])
+            for model in observations.tallies
         }
         fingerprint = hashlib.sha256("\0".join(map(image_key, names)).encode(errors="backslashreplace"))
         fingerprint.update(observations.digests[rows].tobytes())
         return Dataset(name, names, fingerprint.hexdigest()[:32], models, clips)
 
     def run(self, models: list[str], datasets: list[Dataset], notes: list[str]) -> Run:
-        known = {**MEASURES[self.protocol.truth], **{measure.name: measure for measure in self.measures}}
+        known = {**MEASURES["masks"], **{measure.name: measure for measure in self.measures}}
         scored = dict.fromkeys(
             name for dataset in datasets for found in dataset.models.values() for name in found.scores
         )
         shown = [measure.name for measure in self.measures]
         if self.is_default_set:
-            shown = [name for name in HEADLINE[self.protocol.truth] if name in scored]
+            shown = [name for name in HEADLINE[self.protocol.truth] if name in scored][:HEADLINE_COUNT]
         video = self.video if any(dataset.clips for dataset in datasets) else None
         measures = [known[name] for name in scored]
         return Run(self.protocol, measures, models, datasets, shown, self.testing, video, list(dict.fromkeys(notes)))
@@ -111,22 +123,23 @@ class Study:
                 yield f"{model}: width and height are swapped in {counted(len(names), 'map')}: {some(names)}."
             if names := chosen(images, remarks & Remark.RESHAPED):
                 yield f"{model}: the aspect ratio is not the truth's in {counted(len(names), 'map')}: {some(names)}."
-            yield from self._on_thresholds(
-                model,
-                dict(zip(self.observers, observations.tallies[model], strict=True)),
-                observations.shares,
-            )
+            yield from self._on_thresholds(model, self._tallies(observations, model), observations.shares)
+
+    def _tallies(self, observations: Observations, model: str) -> dict[Observer, np.ndarray]:
+        stacks = zip(self.observers, observations.tallies[model], strict=True)
+        return {observe: stack for observe, stack in stacks if stack.size}
 
     def _for_empty_masks(self, shares: np.ndarray) -> list[Measure]:
         false_alarm = MEASURES["masks"]["false_alarm"]
         is_due = self.protocol.empty_masks == "undefined" and selected_pixels in self.observers and (shares == 0).any()
-        return [false_alarm] if is_due and false_alarm not in self.measures else []
+        return [false_alarm] if is_due and all(measure.name != false_alarm.name for measure in self.measures) else []
 
     def _on_empty_masks(self, dataset: Dataset, names: list[str]) -> Iterator[str]:
-        if not names or self.protocol.truth != "masks":
+        if not names or (self.protocol.truth != "masks" and selected_pixels not in self.observers):
             return
+        hint = f" {_PUBLISHED}" if self.protocol.truth == "masks" else ""
         treatment = {
-            "undefined": f"are left out of the measures that need an object. {_PUBLISHED}",
+            "undefined": f"are left out of the measures that need an object.{hint}",
             "zero": "score 0 in the measures that need an object, however good the map.",
             "skip": "are left out.",
         }[self.protocol.empty_masks]
@@ -140,7 +153,7 @@ class Study:
             return
         selected = tallies[selected_pixels][:, :, ADAPTIVE[0]].sum(axis=1)
         if count := int(np.sum((selected == 0) & (shares != 0))):
-            hint = f" {_PUBLISHED}" if self.protocol.name == "standard" else ""
+            hint = f" {_PUBLISHED}" if (self.protocol.truth, self.protocol.name) == ("masks", "standard") else ""
             yield (
                 f"{model}: nothing passes the adaptive threshold in {counted(count, 'map')}, "
                 f"where precision counts as 0.{hint}"

@@ -46,6 +46,7 @@ class Summariser:
         measures: Sequence[Measure],
         curves: Mapping[str, Quantity],
     ) -> ModelScores:
+        measures = [measure for measure in measures if measure.quantity and measure.quantity.observe in tallies]
         quantities = {measure.name: measure.quantity for measure in measures if measure.quantity}
         curves = {name: quantity for name, quantity in curves.items() if quantity.observe in tallies}
         sweeps = {

@@ -53,6 +53,10 @@ def image_shape(path: FilePath) -> tuple[int, int]:
     if fspath(path).lower().endswith((".npy", ".mat")):
         height, width = planar(decode(path).pixels, path).shape[:2]
         return height, width
+    with reading(path), open(path, "rb") as file:
+        header = _png_header(path, file.read(32))
+    if header:
+        return header[:2]
     with opened(path) as image:
         return image.height, image.width
 
@@ -115,12 +119,21 @@ def check_size(path: FilePath, height: int, width: int) -> None:
         )
 
 
-def _decode_png(path: FilePath, content: bytes) -> Picture | None:
-    """The common kinds of PNG, which kornia-rs decodes two to five times faster than Pillow."""
+def _png_header(path: FilePath, content: bytes) -> tuple[int, int, int, int] | None:
+    """Height, width, bit depth and colour type."""
     if not content.startswith(_PNG_START):
         return None
     width, height, depth, colour_type = struct.unpack_from(">IIBB", content, len(_PNG_START))
     check_size(path, height, width)
+    return height, width, depth, colour_type
+
+
+def _decode_png(path: FilePath, content: bytes) -> Picture | None:
+    """The common kinds of PNG, which kornia-rs decodes two to five times faster than Pillow."""
+    header = _png_header(path, content)
+    if header is None:
+        return None
+    height, width, depth, colour_type = header
     layout = _PNG_LAYOUTS.get(colour_type)
     if layout is None or depth < 8:
         return None

@@ -6,10 +6,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from salmark.errors import SalmarkError, some
-from salmark.inputs import patterns
+from salmark.inputs import patterns, toolkit
+from salmark.inputs.decoding import PIXEL_SUFFIXES
 
 Location = str | os.PathLike[str]
 Maps = Location | Iterable[Location] | Mapping[str, Location]
+ByDataset = str | Mapping[str, str]
+"""A location that may hold {dataset}, or a location for each data set."""
 
 _PLAIN_FOLDER = re.compile(
     r"(.*[-_])?(gts?|masks?|labels?|annotations?|ground[-_ ]?truths?|fixations?|densit(y|ies))"
@@ -39,54 +42,75 @@ class Layout:
 
 
 def find_layout(maps: Maps, truth: Mapping[str, Location | None]) -> Layout:
-    """Expand {model} and {dataset}. The first role in `truth` that is given names the data sets."""
+    """Expand {model} and {dataset}, and read configs. The first role in `truth` that is given names the data sets."""
     roles = {role: patterns.normalised(location) for role, location in truth.items() if location is not None}
-    models = named_models(maps)
+    models = _models(maps)
     lead = next(iter(roles.values()))
-    if not patterns.has(lead, "dataset"):
+    configs = toolkit.read_datasets(lead) if "masks" in roles and toolkit.is_config(lead) else {}
+    if not configs and not patterns.has(lead, "dataset"):
         for location in (*models.values(), *roles.values()):
-            if patterns.has(location, "dataset"):
-                raise SalmarkError(f"{location} holds {{dataset}}, so the path to the truth, {lead}, must too.")
-        return Layout(list(models), [DatasetFiles(_dataset_name(lead), roles, models)])
+            if not isinstance(location, str) or patterns.has(location, "dataset"):
+                raise SalmarkError(f"The maps or photos are given by data set, so {lead} must hold {{dataset}} too.")
+        single = {model: str(location) for model, location in models.items()}
+        return Layout(list(models), [DatasetFiles(_dataset_name(lead), roles, single)])
     layout = Layout(list(models), [])
-    for name in _values(lead, "dataset"):
-        found = {model: patterns.fill(location, "dataset", name) for model, location in models.items()}
+    for name in configs or _values(lead, "dataset"):
         locations = {role: patterns.fill(location, "dataset", name) for role, location in roles.items()}
-        if patterns.exists(patterns.fill(lead, "dataset", name)):
-            present = {model: location for model, location in found.items() if patterns.exists(location)}
-            layout.datasets.append(DatasetFiles(name, locations, present))
+        if configs or patterns.exists(patterns.fill(lead, "dataset", name)):
+            found = {model: _maps_of(location, name) for model, location in models.items()}
+            dataset = DatasetFiles(name, locations, {model: location for model, location in found.items() if location})
+            if configs and dataset.maps:
+                locations["masks"], dataset.only, notes = toolkit.masks_of(configs[name], lead, name)
+                layout.notes += notes
+            layout.datasets.append(dataset)
     _account_for_gaps(layout, models, lead)
     return layout
 
 
-def named_models(maps: Maps) -> dict[str, str]:
-    """Location by model name, from a mapping, folders, NAME=folder texts or patterns with {model}."""
+def _maps_of(location: ByDataset, dataset: str) -> str | None:
+    if not isinstance(location, str):
+        return location.get(dataset)
+    filled = patterns.fill(location, "dataset", dataset)
+    return filled if patterns.exists(filled) else None
+
+
+def _models(maps: Maps) -> dict[str, ByDataset]:
+    """By model name, from a mapping, folders, NAME=folder texts, patterns with {model} or configs."""
     if isinstance(maps, Mapping):
         given: list[tuple[str | None, Location]] = [(str(name), location) for name, location in maps.items()]
     else:
         given = [_split_name(item) for item in ([maps] if isinstance(maps, str | os.PathLike) else maps)]
     entries: list[tuple[str | None, str]] = []
+    configured: dict[str, ByDataset] = {}
     for name, location in given:
         if not isinstance(location, str | os.PathLike):
             raise SalmarkError("Maps are given as folders. For arrays, use salmark.score or salmark.Meter.")
         pattern = patterns.normalised(location)
         if name is None and not patterns.has(pattern, "model") and not os.path.exists(pattern):
             pattern = re.sub(r"(?<![^/])\*(?![^/])", "{model}", pattern, count=1)
-        if patterns.has(pattern, "model"):
+        if toolkit.is_config(pattern):
+            configured |= toolkit.read_methods(pattern)
+        elif patterns.has(pattern, "model"):
             found = [name] if name else _values(pattern, "model")
             entries += [(model, patterns.fill(pattern, "model", model)) for model in found]
-        else:
+        elif name or len(given) == 1 or not _is_stray(pattern):
             entries.append((name, pattern))
     inferred = iter(_distinct_names([location for name, location in entries if name is None]))
-    models: dict[str, str] = {}
+    models = configured
     for name, location in entries:
         name = name or next(inferred)
         if name in models:
-            raise SalmarkError(
-                f"Two models are called {name}: {models[name]} and {location}. Name them as NAME=folder."
-            )
+            raise SalmarkError(f"Two models are called {name}, the second at {location}. Name them as NAME=folder.")
         models[name] = location
+    if not models:
+        raise SalmarkError("No folder of maps is given. Give one for each model.")
     return models
+
+
+def _is_stray(path: str) -> bool:
+    """Whether a shell's maps/* took in something that is no model, such as a README or an archive."""
+    is_other_file = os.path.isfile(path) and not path.lower().endswith(PIXEL_SUFFIXES)
+    return is_other_file or os.path.basename(path) == "__MACOSX"
 
 
 def _split_name(item: Location) -> tuple[str | None, Location]:
@@ -127,7 +151,7 @@ def _dataset_name(location: str) -> str:
     return parents[-1] if parents and _PLAIN_FOLDER.fullmatch(name) else name
 
 
-def _account_for_gaps(layout: Layout, models: dict[str, str], lead: str) -> None:
+def _account_for_gaps(layout: Layout, models: dict[str, ByDataset], lead: str) -> None:
     known = {dataset.name for dataset in layout.datasets}
     unscored = [dataset.name for dataset in layout.datasets if not dataset.maps]
     layout.datasets = [dataset for dataset in layout.datasets if dataset.maps]
@@ -139,11 +163,12 @@ def _account_for_gaps(layout: Layout, models: dict[str, str], lead: str) -> None
     if unscored:
         layout.notes.append(f"No model has maps for {some(unscored)}.")
     for model, location in models.items():
-        if not patterns.has(location, "dataset"):
+        if isinstance(location, str) and not patterns.has(location, "dataset"):
             if len(layout.datasets) > 1:
                 raise SalmarkError(f"There are several data sets, so {location} must hold {{dataset}} too.")
             continue
         if lacking := [dataset.name for dataset in layout.datasets if model not in dataset.maps]:
             layout.notes.append(f"{model} has no maps for {some(lacking)}.")
-        if strays := [name for name in patterns.values_of(location, "dataset") if name not in known]:
+        offered = patterns.values_of(location, "dataset") if isinstance(location, str) else location
+        if strays := [name for name in offered if name not in known]:
             layout.notes.append(f"{model} has folders for which no truth was found: {some(strays)}.")

@@ -44,7 +44,7 @@ def values_of(pattern: str, field: str) -> list[str]:
     depth = next(index for index, part in enumerate(parts) if has(part, field))
     head = "/".join(parts[: depth + 1])
     expression = as_expression(head)
-    must_be_folder = depth < len(parts) - 1 or not os.path.splitext(_FIELD.split(head)[-1])[1]
+    must_be_folder = depth < len(parts) - 1 or "." not in _FIELD.split(head)[-1]
     found = {
         match[field]
         for path in glob.glob(_as_glob(head))

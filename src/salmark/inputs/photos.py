@@ -34,5 +34,7 @@ def read_photo(path: FilePath, *, fit: tuple[int, int] | None = None) -> np.ndar
 def photo_shape(path: FilePath) -> tuple[int, int]:
     """The upright photo's height and width, from its header."""
     with opened(path) as image:
-        is_turned = image.getexif().get(_EXIF_ORIENTATION) in _QUARTER_TURNS
+        # Asking a PNG for a tag that its header lacks would decode it.
+        has_tags = "exif" in image.info or image.format == "TIFF"
+        is_turned = has_tags and image.getexif().get(_EXIF_ORIENTATION) in _QUARTER_TURNS
         return (image.width, image.height) if is_turned else (image.height, image.width)

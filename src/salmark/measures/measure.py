@@ -11,6 +11,8 @@ from salmark.measures.protocols import Protocol
 Direction = Literal["higher", "lower", "zero"]
 Observer = Callable[[Any], Any]
 """Takes a pair of map and truth, and returns its tally: a number or a small array of fixed shape."""
+NOT_OBSERVED = np.empty(0)
+"""The tally of a row to which a measure does not apply."""
 Derivation = Callable[[np.ndarray, slice, Protocol], np.ndarray]
 """Takes a stack of tallies and the thresholds to read from their last axis."""
 
@@ -75,7 +77,7 @@ class Measure:
     """None in a saved run, whose scores are already there."""
     at_peak: bool = False
     """Whether a curve is read at the threshold where the data set's curve peaks, and not averaged."""
-    requires: tuple[Literal["photo", "points", "density"], ...] = ()
+    requires: tuple[Literal["photo", "points", "density", "other images", "baseline"], ...] = ()
     effort: float = 0
     """Roughly how many times the default set's time this measure adds, which decides how work is split."""
 

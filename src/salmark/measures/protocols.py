@@ -56,7 +56,7 @@ class Protocol:
     @property
     def signature(self) -> str:
         spelled = (
-            f"{name.replace('_', '-')}:{f'{value:g}' if isinstance(value, float) else value}"
+            f"{name.replace('_', '-')}:{f'{value:g}' if isinstance(value, float) else str(value).lower()}"
             for name, value in self.choices().items()
         )
         return "|".join([f"truth:{self.truth}", f"protocol:{self.name}", *spelled])
@@ -81,6 +81,50 @@ class MaskProtocol(Protocol):
             )
 
 
+@dataclass(frozen=True)
+class FixationProtocol(Protocol):
+    truth = "fixations"
+    density: Literal["blurred", "given", "none"] = "none"
+    sigma: float | None = None
+    """Of the Gaussian that turns points into a density, in pixels."""
+    border: Literal["mirrored", "cyclic"] = "mirrored"
+    repeats: Literal["count", "merge"] = "count"
+    """Whether two fixations on one pixel count twice."""
+    shuffling: Literal["exact", "tenths"] = "exact"
+    """Shuffled AUC over all other fixations, or over their distinct pixels with 11 thresholds."""
+    nss_divisor: Literal["n", "n-1"] = "n"
+    distributions: Literal["plain", "min-max"] = "plain"
+    """Whether SIM and information gain take off a map's minimum before it is scaled to sum to 1."""
+    epsilon: float = 2.2204e-16
+    uniform_share: float = 1e-3
+    """Mixed into map and baseline, so that information gain stays finite."""
+    center_bandwidth: float = 0.05
+    """The center bias' blur, as a share of each side."""
+    drop_first: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name, highest in (("sigma", 10_000), ("epsilon", 1), ("center_bandwidth", 1), ("uniform_share", 1)):
+            value = getattr(self, name)
+            if value is not None and not (0 < value < highest or (name, value) == ("uniform_share", 0)):
+                raise SalmarkError(f"--{name.replace('_', '-')} is {value}, but must lie between 0 and {highest}.")
+
+
+FIXATION_PROTOCOLS = {
+    "standard": FixationProtocol(),
+    "mit": FixationProtocol(
+        "mit",
+        resizing="bicubic",
+        border="cyclic",
+        repeats="merge",
+        shuffling="tenths",
+        nss_divisor="n-1",
+        distributions="min-max",
+        epsilon=2.0**-52,
+        uniform_share=0.0,
+    ),
+}
+
 MASK_PROTOCOLS = {
     protocol.name: protocol
     for protocol in (
@@ -98,7 +142,7 @@ MASK_PROTOCOLS = {
     )
 }
 
-PROTOCOLS: dict[str, Mapping[str, Protocol]] = {"masks": MASK_PROTOCOLS}
+PROTOCOLS: dict[str, Mapping[str, Protocol]] = {"masks": MASK_PROTOCOLS, "fixations": FIXATION_PROTOCOLS}
 
 
 def resolve_protocol(truth: str, protocol: str | Protocol, choices: Mapping[str, Any]) -> Any:

@@ -3,12 +3,13 @@
 import math
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from salmark.errors import SalmarkError, unknown_choice
+from salmark.measures.fixations import catalogue as fixations
 from salmark.measures.masks import catalogue as masks
 from salmark.measures.masks.extras import catalogue as extras
 from salmark.measures.masks.pair import MaskPair
@@ -16,6 +17,7 @@ from salmark.measures.measure import Direction, Measure, Quantity
 
 MEASURES: dict[str, dict[str, Measure]] = {
     "masks": {measure.name: measure for measure in (*masks.MEASURES, *extras.MEASURES)},
+    "fixations": {measure.name: measure for measure in fixations.MEASURES},
 }
 
 SETS: dict[str, dict[str, tuple[str, ...]]] = {
@@ -27,14 +29,19 @@ SETS: dict[str, dict[str, tuple[str, ...]]] = {
         ),
         **extras.SETS,
     },
+    "fixations": fixations.SETS,
 }
 
-CURVES: dict[str, dict[str, Quantity]] = {"masks": masks.CURVES}
+CURVES: dict[str, dict[str, Quantity]] = {"masks": masks.CURVES, "fixations": masks.CURVES | fixations.CURVES}
 
-HEADLINE = {"masks": ("mae", "s_measure", "weighted_f", "max_f", "adaptive_f")}
-"""What a table shows unless measures are named: as many as fit in 100 columns."""
+HEADLINE = {
+    "masks": ("mae", "s_measure", "weighted_f", "max_f", "adaptive_f"),
+    "fixations": ("auc", "shuffled_auc", "nss", "cc", "kl", "sim", "auc_judd", "info_gain", "rmse", "adaptive_f"),
+}
+HEADLINE_COUNT = 5
+"""What a table shows unless measures are named: the first five that were computed, which fit 100 columns."""
 
-_BUILT_IN = {truth: frozenset(measures) | frozenset(SETS[truth]) for truth, measures in MEASURES.items()}
+_BUILT_IN = frozenset(name for table in (MEASURES, SETS) for entries in table.values() for name in entries)
 
 
 def resolve_measures(truth: str, names: str | Iterable[str] | None) -> list[Measure]:
@@ -54,12 +61,14 @@ def _find(truth: str, name: str) -> Measure:
     measures = MEASURES[truth]
     if name in measures:
         return measures[name]
-    if modes := [f"{mode}_{name}" for mode in masks.MODES if f"{mode}_{name}" in measures]:
+    if of_region := MEASURES["masks"].get(name):
+        return replace(of_region, requires=(*of_region.requires, "density"))
+    if modes := [f"{mode}_{name}" for mode in masks.MODES if f"{mode}_{name}" in MEASURES["masks"]]:
         raise SalmarkError(f"The measure {name!r} needs a threshold. Choose from: {', '.join(modes)}.")
     for other, entries in MEASURES.items():
         if name in entries or name in SETS[other]:
             raise SalmarkError(f"The measure {name!r} needs {other} as the truth. Pass --{other}.")
-    raise unknown_choice("measure", name, [*SETS[truth], *measures])
+    raise unknown_choice("measure", name, list({**SETS[truth], **measures, **MEASURES["masks"]}))
 
 
 @dataclass(frozen=True)
@@ -99,7 +108,7 @@ def register_measure(
     """
     if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
         raise SalmarkError(f"{name!r} cannot name a measure. Use lower-case letters, digits and underscores.")
-    if name in _BUILT_IN["masks"] or name in ("dataset", "model", "image", "clip", "group"):
+    if name in _BUILT_IN or name in ("dataset", "model", "image", "clip", "group"):
         raise SalmarkError(f"The name {name!r} is taken. Choose another.")
     if direction not in ("higher", "lower", "zero"):
         raise unknown_choice("direction", direction, ("higher", "lower", "zero"))

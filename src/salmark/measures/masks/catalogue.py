@@ -11,7 +11,7 @@ Needs = tuple[Literal["object", "background"], ...]
 
 _ACHANTA = "Achanta, Hemami, Estrada and Süsstrunk (2009), Frequency-tuned salient region detection, CVPR"
 _BORJI = "Borji, Cheng, Jiang and Li (2015), Salient object detection: a benchmark, IEEE TIP"
-_ZHANG = "Zhang (2016), doi:10.13939/j.cnki.zgsc.2016.51.140"
+ZHANG = "Zhang (2016), doi:10.13939/j.cnki.zgsc.2016.51.140"
 _DICE = "Dice (1945), Measures of the amount of ecologic association between species, Ecology"
 _FAWCETT = "Fawcett (2006), An introduction to ROC analysis, Pattern Recognition Letters"
 
@@ -152,7 +152,7 @@ MEASURES = [
         "lower",
         (0, 1),
         "√(mean of (p − g)²)",
-        _ZHANG,
+        ZHANG,
         "Favours hedged grey maps over sharp ones with the same MAE.",
         Quantity(moments.rmse),
     ),
@@ -192,7 +192,7 @@ MEASURES = [
         "zero",
         (-1, 1),
         "the share of pixels that the adaptive threshold selects, less the object's share",
-        _ZHANG,
+        ZHANG,
         "A region of the right size in the wrong place scores 0.",
         thresholded(confusion.area_bias, ADAPTIVE),
     ),

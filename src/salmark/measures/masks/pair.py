@@ -1,7 +1,7 @@
 """One map beside one mask."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -20,16 +20,28 @@ class MaskPair:
     Kernels work on `values` as they are, so that no pixel is converted to float more often than it must be.
     """
 
-    def __init__(self, values: np.ndarray, mask: Mask, protocol: Protocol) -> None:
-        self.values = frozen(resized(values, mask.shape, protocol.resizing))
-        """The map at the mask's size: uint8, uint16, float32 or float64."""
-        self.mask = mask
-        self.protocol = protocol
-        is_unstretched = mask.area == 0 and protocol.empty_masks != "zero"
-        self.black, self.white = _ends(self.values, "none" if is_unstretched else protocol.scaling)
-        self._derived: dict[Callable[[MaskPair], Any], Any] = {}
+    _clips_overshoot = True
 
-    def derived(self, compute: Callable[["MaskPair"], Result]) -> Result:
+    def __init__(self, values: np.ndarray, truth: Any, protocol: Protocol) -> None:
+        self.values = frozen(resized(values, truth.shape, protocol.resizing, clip=self._clips_overshoot))
+        """The map at the truth's size: uint8, uint16, float32 or float64."""
+        self.truth = truth
+        self.protocol = protocol
+        self._derived: dict[Callable[[Any], Any], Any] = {}
+
+    @property
+    def mask(self) -> Mask:
+        return self.truth
+
+    @property
+    def black(self) -> float:
+        return self.derived(_ends)[0]
+
+    @property
+    def white(self) -> float:
+        return self.derived(_ends)[1]
+
+    def derived(self, compute: Callable[[Self], Result]) -> Result:
         """Call `compute(pair)` the first time, and return that result ever after."""
         if compute not in self._derived:
             self._derived[compute] = compute(self)
@@ -45,8 +57,10 @@ def _scaled(pair: MaskPair) -> np.ndarray:
     return frozen(np.subtract(pair.values, pair.black, dtype=np.float64) / (pair.white - pair.black))
 
 
-def _ends(values: np.ndarray, scaling: str) -> tuple[float, float]:
-    low, high, full = float(values.min()), float(values.max()), full_scale(values)
+def _ends(pair: MaskPair) -> tuple[float, float]:
+    is_unstretched = pair.mask.area == 0 and pair.protocol.empty_masks != "zero"
+    scaling = "none" if is_unstretched else pair.protocol.scaling
+    low, high, full = float(pair.values.min()), float(pair.values.max()), full_scale(pair.values)
     if scaling == "min-max" and low < high:
         return low, high
     if scaling == "min-max" and not 0 <= low <= full:

@@ -34,6 +34,9 @@ class Mask:
             self._derived[compute] = compute(self)
         return self._derived[compute]
 
+    def picture(self) -> np.ndarray:
+        return self.pixels * np.uint8(255)
+
     def digest(self) -> bytes:
         """The same for every file that holds this mask."""
         return hashlib.blake2b(np.append(self.runs, self.shape).astype("<i4").tobytes(), digest_size=8).digest()

@@ -1,0 +1,133 @@
+"""The fixations of a whole data set, which give shuffled AUC its negatives and information gain its baseline."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from salmark.arrays import frozen
+from salmark.jit import kernel
+
+Shape = tuple[int, int]
+
+_CELLS = 128
+_MOST_EXACT_POINTS = 1_000_000
+_CACHED_SIZES = 8
+
+
+class Points(NamedTuple):
+    x: np.ndarray
+    y: np.ndarray
+    shape: Shape
+
+    def pixels(self) -> np.ndarray:
+        """Flat indices, in the points' order."""
+        return self.y.astype(np.intp) * self.shape[1] + self.x.astype(np.intp)
+
+
+class Baseline(NamedTuple):
+    """A map that is constant on each cell of a grid laid over the image."""
+
+    grid: np.ndarray
+    shape: Shape
+
+    def at(self, pixels: np.ndarray) -> np.ndarray:
+        return self.grid.reshape(-1)[_cell_of(pixels, self.shape, self.grid.shape)]
+
+    def total(self) -> float:
+        rows, columns = (
+            np.bincount(cells, minlength=size) for cells, size in zip(self._cells(), self.grid.shape, strict=True)
+        )
+        return float(np.einsum("i,ij,j", rows, self.grid, columns))
+
+    def as_map(self) -> np.ndarray:
+        rows, columns = self._cells()
+        return self.grid[rows][:, columns]
+
+    def _cells(self) -> list[np.ndarray]:
+        return [_along(np.arange(size), size, cells) for size, cells in zip(self.shape, self.grid.shape, strict=True)]
+
+
+class Crowd:
+    """Points on one pixel are merged, so its size is bounded by the pixels of each image size, not by the points."""
+
+    def __init__(self, images: Iterable[Points]) -> None:
+        by_shape = defaultdict(list)
+        for points in images:
+            by_shape[points.shape].append(points)
+        self.count = sum(len(points.x) for group in by_shape.values() for points in group)
+        # Fractions of a pixel matter only when points are scaled to another image size.
+        keeps_fractions = len(by_shape) > 1 and self.count <= _MOST_EXACT_POINTS
+        merged = [_merged(group, keeps_fractions) for group in by_shape.values()]
+        self._x, self._y, self._counts = (np.concatenate(column) for column in zip(*merged, strict=True))
+        self._shapes = np.array(list(by_shape), np.float64)
+        self._ends = np.cumsum([len(x) for x, _, _ in merged])
+        self._cells = np.zeros(_CELLS * _CELLS)
+        for shape, (x, y, counts) in zip(by_shape, merged, strict=True):
+            self._cells += _cell_counts(Points(x, y, shape).pixels(), shape, counts)
+        self._pools: dict[tuple[Shape, bool], tuple[np.ndarray, np.ndarray]] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_pools": {}}
+
+    def pool(self, shape: Shape, *, distinct: bool) -> tuple[np.ndarray, np.ndarray]:
+        """Every point's pixel on an image of this size, with counts. Distinct pixels come in ascending order."""
+        if (shape, distinct) not in self._pools:
+            if len(self._pools) == _CACHED_SIZES:
+                del self._pools[next(iter(self._pools))]
+            pixels, counts = _scaled(self._x, self._y, self._ends, self._shapes, *shape), self._counts
+            if distinct:
+                pixels, position = np.unique(pixels, return_inverse=True)
+                counts = np.bincount(position, counts).astype(np.int32)
+            self._pools[shape, distinct] = frozen(pixels), frozen(counts)
+        return self._pools[shape, distinct]
+
+    def center_bias(self, own: Points, bandwidth: float) -> Baseline:
+        """Where people look on the other images, blurred by a share of each side."""
+        import cv2
+
+        others = (self._cells - _cell_counts(own.pixels(), own.shape, None)).reshape(_CELLS, _CELLS)
+        grid = cv2.GaussianBlur(others.astype(np.float32), (0, 0), bandwidth * _CELLS, borderType=cv2.BORDER_REFLECT)
+        return Baseline(grid.astype(np.float64), own.shape)
+
+
+def _merged(group: list[Points], keeps_fractions: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    height, width = group[0].shape
+    if keeps_fractions or sum(len(points.x) for points in group) < height * width / 64:
+        x, y = (np.concatenate([points[axis] for points in group]).astype(np.float64) for axis in (0, 1))
+        return (x, y, np.ones(len(x), np.int32)) if keeps_fractions else _whole(x, y, np.ones(len(x), np.int32))
+    counts = np.zeros(height * width, np.int32)
+    for points in group:
+        np.add.at(counts, points.pixels(), np.int32(1))
+    pixels = np.flatnonzero(counts)
+    return _whole(pixels % width, pixels // width, counts[pixels])
+
+
+def _whole(x: np.ndarray, y: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    return x.astype(np.int32), y.astype(np.int32), counts
+
+
+def _along(positions: np.ndarray, size: int, cells: int) -> np.ndarray:
+    return (2 * positions + 1) * cells // (2 * size)
+
+
+def _cell_of(pixels: np.ndarray, shape: Shape, cells: tuple[int, ...]) -> np.ndarray:
+    rows, columns = np.divmod(pixels, shape[1])
+    return _along(rows, shape[0], cells[0]) * cells[1] + _along(columns, shape[1], cells[1])
+
+
+def _cell_counts(pixels: np.ndarray, shape: Shape, counts: np.ndarray | None) -> np.ndarray:
+    return np.bincount(_cell_of(pixels, shape, (_CELLS, _CELLS)), counts, _CELLS * _CELLS)
+
+
+@kernel
+def _scaled(x: np.ndarray, y: np.ndarray, ends: np.ndarray, shapes: np.ndarray, height: int, width: int) -> np.ndarray:
+    pixels = np.empty(len(x), np.int32)
+    start = 0
+    for group in range(len(ends)):
+        down, across = height / shapes[group, 0], width / shapes[group, 1]
+        for index in range(np.uint64(start), np.uint64(ends[group])):
+            pixels[index] = min(int(y[index] * down), height - 1) * width + min(int(x[index] * across), width - 1)
+        start = ends[group]
+    return pixels

@@ -1,0 +1,1 @@
+"""The seven-criterion decision table: attacks, timing and ranks."""
