@@ -12,7 +12,7 @@ tuning = false
 title = "显著性"
 basis = "Hybrid"
 training = true
-shape = "none"
+shape = "ｎｏｎｅ"
 departures = "One."
 """
 
@@ -43,6 +43,7 @@ def test_a_card_overrides_only_what_it_states():
     [
         ("[net]\ntrainig = true", ["[net]", "'trainig'", "Did you mean 'training'", "real_time"]),
         ('[net]\nbasis = "neural"', ["[net]", "basis 'neural'", "biological, hybrid, computational"]),
+        ("# Nothing yet.", ["holds no cards"]),
         ("[net]\nshape = 2", ["shape 2", "good, rough, none"]),
         ('[net]\ntuning = "no"', ["tuning 'no'", "true, false"]),
         ("[net]\nreal_time = 1", ["real_time 1", "true, false"]),

@@ -167,7 +167,7 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise SalmarkError(f"{path} is not UTF-8 text. Save it again with the encoding UTF-8.") from error
     except tomllib.TOMLDecodeError as error:
         raise SalmarkError(
-            f'{path} is not valid TOML: {error}. Write lines such as basis = "hybrid" and training = false: '
-            'text in straight quotes, true and false in lower case, and quotes around a ["name"] that has '
-            "spaces or letters beyond A to Z."
+            f"{path} is not valid TOML: {error}. Write lines such as training = false, with plain spaces "
+            "and half-width punctuation, text in straight quotes, and true and false in lower case. "
+            'A heading with spaces or letters beyond A to Z needs quotes: ["my model"].'
         ) from error

@@ -71,8 +71,8 @@ def _sort_edges(weight_bits: np.ndarray, slots: np.ndarray, edges: np.ndarray) -
     for edge in range(weight_bits.size):
         slots[weight_bits[edge] >> _DROPPED_BITS] += 1
     filled = 0
-    for key in range(slots.size):
-        slots[key], filled = filled, filled + slots[key]
+    for slot in range(slots.size):
+        slots[slot], filled = filled, filled + slots[slot]
     for edge in range(weight_bits.size):
         key = np.uint16(weight_bits[edge] >> _DROPPED_BITS)
         if key < _INFINITE_KEY:
