@@ -9,16 +9,18 @@ from salmark.version import __version__
 if TYPE_CHECKING:
     from salmark.api.evaluate import evaluate
     from salmark.api.meter import Meter
-    from salmark.api.results import Results
+    from salmark.api.results import Results, load, merge
     from salmark.api.score import score
     from salmark.measures.registry import register_measure
 
-__all__ = ["Meter", "Results", "SalmarkError", "__version__", "evaluate", "register_measure", "score"]
+__all__ = ["Meter", "Results", "SalmarkError", "__version__", "evaluate", "load", "merge", "register_measure", "score"]
 
 _HOMES = {
     "Meter": "api.meter",
     "Results": "api.results",
     "evaluate": "api.evaluate",
+    "load": "api.results",
+    "merge": "api.results",
     "register_measure": "measures.registry",
     "score": "api.score",
 }

@@ -2,27 +2,47 @@
 
 import dataclasses
 import os
+import re
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from salmark.errors import SalmarkError, unknown_choice
-from salmark.evaluation.run import Run
+from salmark.evaluation.run import Dataset, Run
+from salmark.measures.measure import Measure
+from salmark.statistics.paired import Comparison
 
 if TYPE_CHECKING:
     import polars as pl
+    from matplotlib.figure import Figure
 
+    from salmark.report.additions import Additions
+    from salmark.report.gallery import Pictures
+
+Folder = str | os.PathLike[str]
 Item = TypeVar("Item")
 
 
+@dataclasses.dataclass(repr=False, eq=False)
 class Results(Run):
     """Scores, tests and curves. Tables are Polars data frames, with null where a figure is undefined.
 
     `signature` spells out every choice behind the figures, and `notes` says what was left out or resized.
     """
 
+    _pictures: "Pictures" = dataclasses.field(default_factory=dict, kw_only=True)
+    _comparisons: dict[tuple, list[Comparison]] = dataclasses.field(default_factory=dict, init=False)
+
     @classmethod
     def of(cls, run: Run) -> Self:
-        return cls(**{field.name: getattr(run, field.name) for field in dataclasses.fields(run)})
+        return cls(**{field.name: getattr(run, field.name) for field in dataclasses.fields(Run)})
+
+    def comparisons(self, dataset: Dataset, measure: Measure) -> list[Comparison]:
+        """Kept, because most outputs show the same tests."""
+        key = (dataset.name, tuple(dataset.models), measure.name, self.testing)
+        if key not in self._comparisons:
+            self._comparisons[key] = super().comparisons(dataset, measure)
+        return self._comparisons[key]
 
     def value(self, measure: str, *, model: str | None = None, dataset: str | None = None) -> float:
         """One figure, or NaN if it is undefined. Name the model and the data set if there are several."""
@@ -63,10 +83,39 @@ class Results(Run):
 
         return frames.curves(self)
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
-        from salmark.report.folder import write_folder
+    def figures(self, *, highlight: str | None = None) -> dict[str, "Figure"]:
+        """Matplotlib figures by name: "pr", "roc", "f", "e", "means" and "significance", as far as they apply.
 
-        write_folder(self, Path(folder))
+        `highlight` names a model to stand out.
+        """
+        from salmark.report.folder import figures_of
+
+        return figures_of(self, self._additions(), highlight)
+
+    def save(self, folder: Folder, *, report: bool = True, highlight: str | None = None) -> None:
+        """Write the saved run, the page, the tables and the figures, in place of an earlier run in that folder.
+
+        With ``report=False`` only the run is stored, which is quick and holds no picture.
+        """
+        from salmark.report.folder import write_folder, write_run_alone
+
+        if report:
+            write_folder(self, Path(folder).expanduser(), self._pictures, self._additions(), highlight)
+        else:
+            write_run_alone(self, Path(folder).expanduser(), self._additions())
+
+    def _additions(self) -> "Additions":
+        """A subclass overrides this to add to the page, the figures and the folder."""
+        from salmark.report.additions import Additions
+
+        return Additions()
+
+    def _repr_html_(self) -> str:
+        from salmark.report.page.blocks import Bullets
+        from salmark.report.page.rendering import as_fragment
+        from salmark.report.page.sections import score_blocks
+
+        return as_fragment([*score_blocks(self), Bullets([*self.notes, f"Signature: {self.signature}"])])
 
     def __repr__(self) -> str:
         from rich.text import Text
@@ -76,6 +125,74 @@ class Results(Run):
 
         notes = (Text(f"Note: {printable(note)}") for note in self.notes)
         return terminal.as_plain_text([*terminal.score_tables(self), terminal.signature_line(self.signature), *notes])
+
+
+def load(folder: Folder) -> Results:
+    """Reopen a run that `Results.save` or ``--out`` wrote. Neither its maps nor its truth are needed."""
+    from salmark.evaluation.storage import read_run
+    from salmark.report import gallery
+
+    run, attachments = read_run(Path(folder).expanduser())
+    results = Results.of(run)
+    if gallery.FILE in attachments:
+        results._pictures = gallery.unpack(attachments[gallery.FILE])
+    return results
+
+
+def merge(
+    *runs: Results | Folder,
+    measures: str | Sequence[str] | None = None,
+    test: str | None = None,
+    alpha: float | None = None,
+) -> Results:
+    """Join runs, and test all their models against each other as if they had been scored together.
+
+    Parameters
+    ----------
+    *runs
+        Results, or folders of saved runs.
+    measures
+        The measures that tables and figures show. The others stay in the result.
+    test, alpha
+        By default the first run's.
+
+    Raises
+    ------
+    SalmarkError
+        If the runs differ in truth or protocol, or give one model different scores.
+    """
+    from salmark.evaluation.merging import merge_runs
+
+    if not runs or not all(isinstance(run, Results | str | os.PathLike) for run in runs):
+        raise SalmarkError("Pass each run as an argument of its own: merge(first, second), or merge(*runs).")
+    labelled = dict(
+        (f"run {place}", run) if isinstance(run, Results) else (os.fspath(run), load(run))
+        for place, run in enumerate(runs, 1)
+    )
+    results = Results.of(merge_runs(labelled))
+    results._pictures = {key: strip for run in labelled.values() for key, strip in run._pictures.items()}
+    chosen: dict[str, Any] = {name: value for name, value in (("test", test), ("alpha", alpha)) if value is not None}
+    results.testing = dataclasses.replace(results.testing, **chosen)
+    if measures is not None:
+        results.shown = _stored(results, measures)
+    return results
+
+
+def _stored(run: Run, names: str | Sequence[str]) -> list[str]:
+    """The registry cannot resolve these names, as a saved run may hold measures that are not registered now."""
+    from salmark.measures.registry import SETS
+
+    stored = [measure.name for measure in run.measures]
+    wanted: list[str] = []
+    for name in re.findall(r"[^,，\s]+", names) if isinstance(names, str) else names:
+        name = name.lower().replace("-", "_")
+        members = [member for member in SETS[run.protocol.truth].get(name, [name]) if member in stored]
+        if not members:
+            raise unknown_choice("stored measure", name, stored)
+        wanted += members
+    if not wanted:
+        raise SalmarkError(f"No measure is named. Choose from: {', '.join(stored)}.")
+    return list(dict.fromkeys(wanted))
 
 
 def _chosen(what: str, name: str | None, items: dict[str, Item]) -> Item:

@@ -6,6 +6,7 @@ import typer
 
 from salmark.cli.evaluate import evaluate
 from salmark.cli.measures import measures
+from salmark.cli.report import report
 from salmark.version import __version__
 
 app = typer.Typer(
@@ -33,5 +34,5 @@ def _salmark(
     """Score saliency models against object masks or eye fixations, test the differences, and rank the models."""
 
 
-for command in (evaluate, measures):
+for command in (evaluate, report, measures):
     app.command()(command)

@@ -4,8 +4,8 @@ from typing import Any
 
 import salmark
 from salmark.cli import options as shared
-from salmark.cli.options import Format, FormatOption, MapsArgument, OutOption, given, takes
-from salmark.cli.output import show
+from salmark.cli.options import Format, FormatOption, HighlightOption, MapsArgument, OutOption, given, takes
+from salmark.cli.output import check_out, show
 
 
 @takes(
@@ -20,7 +20,11 @@ from salmark.cli.output import show
     shared.COMPUTE,
 )
 def evaluate(
-    maps: MapsArgument, output_format: FormatOption = Format.table, out: OutOption = None, **options: Any
+    maps: MapsArgument,
+    output_format: FormatOption = Format.table,
+    out: OutOption = None,
+    highlight: HighlightOption = None,
+    **options: Any,
 ) -> None:
     """Score folders of maps, and test which differences between the models are real.
 
@@ -29,4 +33,5 @@ def evaluate(
     salmark evaluate 'results/{model}/{dataset}' --masks 'data/{dataset}/GT' --out run
     salmark evaluate maps/* --fixations gaze.csv --size 800x600 --sigma 24
     """
-    show(salmark.evaluate(maps, **given(options)), output_format, out)
+    check_out(out, highlight, maps, options)
+    show(salmark.evaluate(maps, **given(options)), output_format, out, highlight)

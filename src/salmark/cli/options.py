@@ -18,6 +18,7 @@ class Format(StrEnum):
     json = "json"
     csv = "csv"
     markdown = "markdown"
+    latex = "latex"
 
 
 MapsArgument = Annotated[
@@ -32,6 +33,9 @@ FormatOption = Annotated[Format, typer.Option("--format", help="What goes to sta
 OutOption = Annotated[
     Path | None,
     typer.Option("--out", metavar="DIR", help="Write the report, tables, figures and saved run here."),
+]
+HighlightOption = Annotated[
+    str | None, typer.Option("--highlight", metavar="MODEL", help="Make this model stand out in the figures.")
 ]
 
 

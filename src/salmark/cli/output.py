@@ -1,17 +1,21 @@
 """Results to standard output, and notes to standard error."""
 
 import sys
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from salmark.cli.options import Format
+from salmark.errors import SalmarkError, unknown_choice
 from salmark.report.escaping import printable
 
 if TYPE_CHECKING:
     from rich.console import Console
 
     from salmark.api.results import Results
+
+_INPUTS = ("masks", "fixations", "densities", "images")
 
 
 def console() -> "Console":
@@ -25,21 +29,56 @@ def tell(notes: Iterable[str]) -> None:
         print(f"Note: {printable(note)}", file=sys.stderr)
 
 
-def show(results: "Results", output_format: Format, out: Path | None) -> None:
-    from salmark.report import terminal, text_formats
+def check_out(
+    out: Path | None, highlight: str | None, maps: Sequence[str] = (), options: Mapping[str, Any] | None = None
+) -> None:
+    """Refuse an output folder before the work starts."""
+    if out is not None:
+        from salmark.report.destination import check_destination
 
+        truth = [location for role, location in (options or {}).items() if role in _INPUTS and location]
+        check_destination(out.expanduser(), [*maps, *truth])
+    elif highlight is not None:
+        tell(["--highlight marks a model in the figures, which only --out writes."])
+
+
+def show(results: "Results", output_format: Format, out: Path | None, highlight: str | None = None) -> None:
     tell(results.notes)
+    # The folder comes first, as a closed pipe ends the process; but a failed write still prints the results.
+    try:
+        if out is not None:
+            save(results, out, highlight)
+    finally:
+        _print(results, output_format)
+
+
+def save(results: "Results", out: Path, highlight: str | None) -> None:
+    if highlight is not None and highlight not in results.models:
+        # A slip in one name should not cost a long run its folder.
+        save(results, out, None)
+        problem = unknown_choice("model to highlight", highlight, results.models)
+        raise SalmarkError(f"{problem} Run salmark report on {out} with the right name.")
+    with warnings.catch_warnings(record=True) as caught:
+        results.save(out, highlight=highlight)
+    tell(dict.fromkeys(str(warning.message) for warning in caught))
+    print(f"Wrote {printable(str(out / 'report.html'))}, with tables, figures and the saved run.", file=sys.stderr)
+
+
+def _print(results: "Results", output_format: Format) -> None:
     if output_format is Format.table:
+        from salmark.report import terminal
+
         screen = console()
         for part in terminal.score_tables(results, screen.width):
             screen.print(part)
         screen.print(terminal.signature_line(results.signature), soft_wrap=True)
     else:
+        from salmark.report import latex, text_formats
+
         writers = {
             Format.json: lambda run: text_formats.as_json(text_formats.json_document(run)),
             Format.csv: text_formats.summary_csv,
             Format.markdown: text_formats.as_markdown,
+            Format.latex: latex.as_latex,
         }
         sys.stdout.write(writers[output_format](results))
-    if out is not None:
-        results.save(out)

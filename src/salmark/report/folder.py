@@ -1,19 +1,113 @@
 """The output folder."""
 
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from salmark.atomic import write_bytes
+import polars as pl
+
+from salmark.atomic import Content, replace_files
+from salmark.errors import counted, unknown_choice
 from salmark.evaluation.run import Run
+from salmark.evaluation.storage import run_files
+from salmark.report import frames, gallery, text_formats
+from salmark.report.additions import Additions
+from salmark.report.destination import FIGURE_FORMATS, check_destination, input_folders
 from salmark.report.escaping import FORMULA_START
-from salmark.report.text_formats import summary_csv
+from salmark.report.latex import as_latex
+from salmark.report.workbook import as_workbook
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from salmark.report.figures.canvas import Canvas
+
+_ROWS_AT_ONCE = 20_000
+# Excel reads a CSV as UTF-8 only if it starts with a byte order mark.
+_BYTE_ORDER_MARK = "\ufeff"
 
 
-def write_folder(run: Run, folder: Path) -> None:
-    import polars as pl
+def write_folder(
+    run: Run, folder: Path, pictures: gallery.Pictures, additions: Additions, highlight: str | None = None
+) -> None:
+    """Write the page, the tables, the figures and the saved run. `pictures` came with a loaded run."""
+    check_highlight(run, highlight)
+    check_destination(folder, input_folders(run), files=additions.files, figures=additions.figures)
+    replace_files(folder, _files(run, gallery.Gallery(run, pictures), additions, highlight))
 
-    from salmark.report import frames
 
-    per_image = frames.per_image(run).with_columns(pl.col(pl.String).str.replace(FORMULA_START, "'$0"))
-    # Excel reads a CSV as UTF-8 only if it starts with a byte order mark.
-    write_bytes(folder / "summary.csv", summary_csv(run).encode("utf-8-sig"))
-    write_bytes(folder / "per_image.csv", per_image.write_csv().encode("utf-8-sig"))
+def write_run_alone(run: Run, folder: Path, additions: Additions) -> None:
+    replace_files(folder, run_files(run, additions.attachments).items())
+
+
+def figures_of(run: Run, additions: Additions, highlight: str | None) -> dict[str, "Figure"]:
+    from salmark.report.figures.canvas import Canvas
+
+    check_highlight(run, highlight)
+    canvas = Canvas(run, highlight)
+    with canvas.styled():
+        return dict(_figures(run, additions, canvas))
+
+
+def check_highlight(run: Run, highlight: str | None) -> None:
+    if highlight is not None and highlight not in run.models:
+        raise unknown_choice("model to highlight", highlight, run.models)
+
+
+def csv_file(frame: pl.DataFrame) -> Iterator[bytes]:
+    """For Excel: Chinese stays intact, and no text becomes a formula."""
+    safe = frame.with_columns(pl.col(pl.String).str.replace(FORMULA_START, "'$0"))
+    yield _encoded(_BYTE_ORDER_MARK + safe.clear().write_csv())
+    for part in safe.iter_slices(_ROWS_AT_ONCE):
+        yield _encoded(part.write_csv(include_header=False))
+
+
+def _files(
+    run: Run, examples: gallery.Gallery, additions: Additions, highlight: str | None
+) -> Iterator[tuple[str, Content]]:
+    from salmark.report.figures.canvas import Canvas, saved
+    from salmark.report.page.rendering import as_page
+    from salmark.report.page.sections import sections
+
+    yield "summary.csv", _encoded(_BYTE_ORDER_MARK + text_formats.summary_csv(run))
+    yield "per_image.csv", csv_file(frames.per_image(run))
+    yield "comparisons.csv", csv_file(frames.comparisons(run))
+    yield "curves.csv", csv_file(frames.curves(run))
+    yield "table.tex", _encoded(as_latex(run))
+    yield "table.md", _encoded(text_formats.as_markdown(run))
+    yield "results.json", _encoded(text_formats.as_json({**text_formats.json_document(run), **additions.json}))
+    yield "results.xlsx", as_workbook(run, additions.sheets)
+    yield from additions.files.items()
+    canvas = Canvas(run, highlight)
+    with canvas.styled():
+        drawn = {
+            (name, suffix): saved(figure, suffix)
+            for name, figure in _figures(run, additions, canvas)
+            for suffix in FIGURE_FORMATS
+        }
+    yield from ((f"figures/{name}.{suffix}", content) for (name, suffix), content in drawn.items())
+    drawings = {name: content for (name, suffix), content in drawn.items() if suffix == "svg"}
+    yield "report.html", _encoded(as_page(additions.title, _scope(run), sections(run, examples, additions), drawings))
+    pictures = {gallery.FILE: gallery.pack(examples.pictures)} if examples.pictures else {}
+    yield from run_files(run, {**pictures, **additions.attachments}).items()
+
+
+def _figures(run: Run, additions: Additions, canvas: "Canvas") -> Iterator[tuple[str, "Figure"]]:
+    from salmark.report.figures.standard import standard_figures
+
+    yield from standard_figures(run, canvas)
+    yield from ((name, draw(canvas)) for name, draw in additions.figures.items())
+
+
+def _scope(run: Run) -> str:
+    wholes = [dataset for dataset in run.datasets if dataset.parent is None]
+    counts = [
+        counted(len(run.models), "model"),
+        counted(len(wholes), "data set"),
+        counted(sum(len(dataset.images) for dataset in wholes), "image"),
+    ]
+    return " · ".join([*counts, f"against {run.protocol.truth}", f"{run.protocol.name} protocol"])
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode("utf-8", "backslashreplace")

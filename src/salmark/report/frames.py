@@ -5,6 +5,7 @@ import polars as pl
 
 from salmark.evaluation.run import Run
 from salmark.report import records
+from salmark.report.escaping import encodable
 
 _TEXTS = ("dataset", "model", "measure", "a", "b", "test", "winner", "verdict")
 _COUNTS = ("n", "threshold", "wins", "ties", "losses")
@@ -43,17 +44,26 @@ def per_image(run: Run) -> pl.DataFrame:
 
 
 def curves(run: Run) -> pl.DataFrame:
-    """A row for each data set, model and threshold, and a column for each curve."""
+    """A row for each data set, model and threshold, and a column for each curve.
+
+    The `roc` of fixations runs over false positive rates, not thresholds, so they stand beside it as `roc_fpr`.
+    """
     parts = [
         pl.DataFrame({"threshold": np.arange(256), **found.curves}, nan_to_null=True).select(
-            pl.lit(dataset.name).alias("dataset"), pl.lit(model).alias("model"), pl.all()
+            pl.lit(encodable(dataset.name)).alias("dataset"), pl.lit(encodable(model)).alias("model"), pl.all()
         )
         for dataset in run.datasets
         for model, found in dataset.models.items()
+        if found.curves
     ]
-    return pl.concat(parts, how="diagonal")
+    empty = pl.DataFrame(schema={"dataset": pl.String, "model": pl.String, "threshold": pl.Int64})
+    frame = pl.concat([empty, *parts], how="diagonal")
+    return frame.with_columns(roc_fpr=pl.col("threshold") / 255) if "roc" in frame.columns else frame
 
 
 def _frame(rows: list[records.Record], columns: tuple[str, ...]) -> pl.DataFrame:
     schema = {name: pl.String if name in _TEXTS else pl.Int64 if name in _COUNTS else pl.Float64 for name in columns}
-    return pl.DataFrame(rows, schema=schema)
+    values = {name: [row[name] for row in rows] for name in columns}
+    for name in set(columns) & set(_TEXTS):
+        values[name] = [text and encodable(text) for text in values[name]]
+    return pl.DataFrame(values, schema=schema)

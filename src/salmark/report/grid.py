@@ -1,5 +1,7 @@
 """The table of a data set, before it is written in any format: figures, ranks and significance letters."""
 
+from collections.abc import Sequence
+from itertools import groupby
 from string import ascii_lowercase
 from typing import NamedTuple
 
@@ -29,10 +31,11 @@ class Grid(NamedTuple):
         return max((cell.estimate.n for (owner, _), cell in self.cells.items() if owner == model), default=0)
 
 
-def grid_of(run: Run, dataset: Dataset) -> Grid:
-    letters = {model: _letter(index) for index, model in enumerate(run.models)}
+def grid_of(run: Run, dataset: Dataset, names: Sequence[str] = ()) -> Grid:
+    """Of the named measures, or else of those that the run shows."""
+    letters = letters_of(run)
     joint = "" if len(letters) <= len(ascii_lowercase) else ","
-    measures = [run.measure(name) for name in run.shown]
+    measures = [run.measure(name) for name in names or run.shown]
     cells = {}
     for measure in measures:
         estimates = {model: dataset.estimate(model, measure.name) for model in dataset.having(measure.name)}
@@ -47,11 +50,44 @@ def grid_of(run: Run, dataset: Dataset) -> Grid:
     return Grid(dataset, measures, letters, cells)
 
 
+def letters_of(run: Run) -> dict[str, str]:
+    return {model: _letter(index) for index, model in enumerate(run.models)}
+
+
+def featured(run: Run) -> list[Dataset]:
+    """The data sets that figures show: a breakdown's groups too, unless they would crowd them."""
+    return [dataset for dataset in run.datasets if dataset.parent is None or len(run.datasets) <= 12]
+
+
 def number(value: float | None) -> str:
     """Three decimals, or one for counts such as HCE."""
     if value is None:
         return "–"
     return f"{value:z.1f}" if abs(value) >= 100 else f"{value:z.3f}"
+
+
+def p_value(p: float | None) -> str:
+    return "–" if p is None else "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def abridged(beats: str, letters: dict[str, str]) -> str:
+    """Long runs of letters as ranges, so that abcdeg becomes a–e,g."""
+    beaten = set(beats if len(letters) <= len(ascii_lowercase) else beats.split(","))
+    runs = [list(run) for is_beaten, run in groupby(letters.values(), beaten.__contains__) if is_beaten]
+    if all(len(run) < 4 for run in runs):
+        return beats
+    return ",".join(f"{run[0]}–{run[-1]}" if len(run) > 2 else ",".join(run) for run in runs)
+
+
+def lead_measure(run: Run) -> Measure:
+    """The one measure by which findings and the gallery order models and images."""
+    names = {measure.name for measure in run.measures}
+    preferred = ("s_measure", "weighted_f", "max_f", "mae") if run.protocol.truth == "masks" else ("nss", "cc")
+    return run.measure(next((name for name in preferred if name in names), run.measures[0].name))
+
+
+def heading_of(measure: Measure) -> str:
+    return f"{measure.label} {measure.arrow}"
 
 
 def describe_test(run: Run) -> str:

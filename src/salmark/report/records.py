@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from salmark.evaluation.run import Run
+from salmark.report.escaping import encodable
 
 Record = dict[str, Any]
 
@@ -45,9 +46,9 @@ def per_image_columns(run: Run) -> dict[str, Any]:
     """Dataset, model, image, then a column for each measure. A breakdown's groups add no rows."""
     parts = [(dataset, model) for dataset in run.datasets if dataset.parent is None for model in dataset.models]
     columns: dict[str, Any] = {
-        "dataset": [dataset.name for dataset, _ in parts for _ in dataset.images],
-        "model": [model for dataset, model in parts for _ in dataset.images],
-        "image": [image for dataset, _ in parts for image in dataset.images],
+        "dataset": [encodable(dataset.name) for dataset, _ in parts for _ in dataset.images],
+        "model": [encodable(model) for dataset, model in parts for _ in dataset.images],
+        "image": [encodable(image) for dataset, _ in parts for image in dataset.images],
     }
     for measure in run.measures:
         columns[measure.name] = np.concatenate(

@@ -1,0 +1,69 @@
+"""Whether a folder can take the output, as far as that is known before the work starts."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from salmark.atomic import INVENTORY, check_replaceable
+from salmark.errors import SalmarkError
+from salmark.evaluation.run import Run
+from salmark.inputs import patterns
+
+FIGURE_FORMATS = ("pdf", "svg", "png")
+
+_FILES = (
+    *("report.html", "table.tex", "table.md", "results.xlsx", "results.json"),
+    *("summary.csv", "per_image.csv", "comparisons.csv", "curves.csv"),
+    *("run.json", "scores.parquet", "gallery.parquet", INVENTORY),
+)
+_FIGURES = ("pr", "roc", "f", "e", "means", "significance")
+
+
+def check_destination(
+    folder: Path, inputs: Iterable[str] = (), *, files: Iterable[str] = (), figures: Iterable[str] = ()
+) -> None:
+    """`inputs` are locations as a user types them. `files` and `figures` name what `Additions` will bring."""
+    refuse_inside(folder, inputs)
+    drawn = [
+        f"figures/{name}{page}.{suffix}"
+        for name in (*_FIGURES, *figures)
+        for page in ("", "-[0-9]")
+        for suffix in FIGURE_FORMATS
+    ]
+    check_replaceable(folder, [*_FILES, *files, *drawn])
+
+
+def refuse_inside(folder: Path, inputs: Iterable[str]) -> None:
+    """A later run would read the figures as images, or the folder as a model."""
+    figure = Path(os.path.realpath(folder), "figures", "pr.png")
+    places = [path.as_posix() for path in (figure, figure.with_suffix(""), *figure.parents)]
+    for location in inputs:
+        for pattern in _readings(location):
+            if any(map(patterns.as_expression(pattern, nested_image=True).fullmatch, places)):
+                raise SalmarkError(
+                    f"The output folder {folder} lies inside the input {location}, so a later run would read "
+                    "its files as input. Choose a folder outside it."
+                )
+
+
+def input_folders(run: Run) -> Iterator[str]:
+    """The folders that a run's files came from, where their paths show it."""
+    for dataset in run.datasets:
+        if dataset.files:
+            image = dataset.images[0]
+            truth = [field for field in dataset.files.truths[image] if isinstance(field, str)]
+            for path in (
+                *truth,
+                *(paths.get(image, "") for paths in (dataset.files.photos, *dataset.files.maps.values())),
+            ):
+                folder, found, _ = path.replace(os.sep, "/").rpartition(f"/{image}")
+                if found:
+                    yield folder
+
+
+def _readings(location: str) -> Iterator[str]:
+    """As absolute patterns, with and without NAME=. Any folder in the place of {model} counts as a model."""
+    for start in (0, *(sign.end() for sign in re.finditer("=(?=.)", location))):
+        pattern = re.sub(r"(?<![^/])\*(?![^/])", "{model}", patterns.normalised(location[start:]), count=1)
+        yield Path(os.path.realpath(re.sub(r"(\{model\}[^/]*)/.*", r"\1", pattern))).as_posix()

@@ -1,0 +1,167 @@
+"""The sections that every run's page has."""
+
+from collections.abc import Iterator
+
+from salmark.errors import counted
+from salmark.evaluation.run import Dataset, Run
+from salmark.report.additions import Additions
+from salmark.report.gallery import Example, Gallery
+from salmark.report.grid import Cell, Grid, abridged, describe_test, featured, grid_of, heading_of, number, p_value
+from salmark.report.page import findings
+from salmark.report.page.blocks import (
+    Block,
+    Bullets,
+    Details,
+    Drawing,
+    Entry,
+    Quotation,
+    Section,
+    Subheading,
+    Table,
+    Tiles,
+)
+
+# These keep the page small however many models and measures there are. The CSV files hold everything.
+_MOST_TESTS, _MOST_CELLS = 5000, 10_000
+
+
+def sections(run: Run, gallery: Gallery, additions: Additions) -> list[Section]:
+    curves = [
+        Drawing("pr", "Precision against recall, over 256 thresholds. Higher and further right is better."),
+        Drawing("roc", "True against false positive rate. Higher and further left is better."),
+        Drawing("f", "F-measure at each threshold. A flat curve means that the threshold hardly matters."),
+        Drawing("e", "E-measure at each threshold."),
+    ]
+    methods = " ".join([findings.methods(run), *additions.methods])
+    cited = [f"{source}." for source in sorted({*findings.sources(run), *additions.sources})]
+    return [
+        Section("Findings", [Bullets([*additions.findings, *findings.findings(run)])]),
+        Section("Scores", [*score_blocks(run), *_further_scores(run), Drawing("means", "Means with 95% intervals.")]),
+        Section("Curves", curves),
+        Section("Tests", list(_tests(run))),
+        *additions.sections,
+        Section("Gallery", list(_gallery(run, gallery))),
+        Section("Notes", [Bullets(run.notes) if run.notes else "Nothing was left out or resized."]),
+        Section("Methods", [Quotation([methods, *cited, f"Signature: {run.signature}"])]),
+    ]
+
+
+def score_blocks(run: Run) -> Iterator[Block]:
+    shown = featured(run)
+    for dataset in shown:
+        yield _score_table(grid_of(run, dataset))
+    legend = f"Mean, and below it the standard deviation over {'clips' if run.video else 'images'}."
+    if len(run.models) > 1:
+        legend += " The best is bold and the second underlined."
+        legend += f" Letters name the models that it beats ({describe_test(run)})."
+    yield legend
+    room = _MOST_CELLS // (len(run.models) * len(run.shown))
+    if groups := run.datasets[:room] if len(shown) < len(run.datasets) else []:
+        tables = [_score_table(grid_of(run, group)) for group in groups if group.parent is not None]
+        yield Details(f"{counted(len(tables), 'group')} of images (summary.csv has them all)", tables)
+
+
+def _further_scores(run: Run) -> Iterator[Block]:
+    if hidden := [measure.name for measure in run.measures if measure.name not in run.shown]:
+        tables = [_score_table(grid_of(run, dataset, hidden)) for dataset in featured(run)]
+        yield Details(counted(len(hidden), "more measure"), tables)
+
+
+def _score_table(grid: Grid) -> Table:
+    rows: list[list[Entry | str]] = [
+        [
+            Entry(model, superscript=letter if len(grid.letters) > 1 else ""),
+            Entry(f"{grid.n(model):,}", grid.n(model)) if grid.n(model) else Entry("–"),
+            *(_entry(grid, model, grid.cells.get((model, measure.name))) for measure in grid.measures),
+        ]
+        for model, letter in grid.letters.items()
+    ]
+    ascending = [heading_of(measure) for measure in grid.measures if measure.direction != "higher"]
+    return Table(["Model", "n", *map(heading_of, grid.measures)], rows, grid.dataset.name, ascending)
+
+
+def _entry(grid: Grid, model: str, cell: Cell | None) -> Entry:
+    if cell is None:
+        return Entry("–")
+    value, n, deviation, _, _ = cell.estimate
+    details = ["" if deviation is None else f"± {number(deviation)}", "" if n == grid.n(model) else f"n = {n:,}"]
+    mark = {1: "best", 2: "second"}.get(cell.rank or 0, "")
+    return Entry(number(value), value, mark, abridged(cell.beats, grid.letters), ", ".join(filter(None, details)))
+
+
+def _tests(run: Run) -> Iterator[Block]:
+    datasets = featured(run)
+    contested = [dataset for dataset in datasets if len(dataset.models) > 1]
+    if contested:
+        yield f"Each pair of models is compared by a {describe_test(run)}."
+        yield Drawing("significance", "Who significantly beats whom. The columns bear the rows' letters.")
+    for dataset in contested:
+        yield Details(f"Pairs of models on {dataset.name}", list(_pairs(run, dataset, _MOST_TESTS // len(contested))))
+    rows: list[list[Entry | str]] = [
+        [
+            model,
+            dataset.name,
+            Entry("–" if test.difference is None else f"{test.difference:+.1%}", test.difference),
+            Entry(p_value(test.p), test.p),
+            verdict,
+        ]
+        for dataset in datasets
+        for model, test, verdict in run.segmentations(dataset)
+    ]
+    if rows:
+        explanation = "The share of the image that the adaptive threshold selects, less the object's true share."
+        table = Table(["Model", "Data set", "Area bias", "p", "Verdict"], rows, ascending=["p"])
+        yield Details("Over- and under-segmentation", [explanation, table], is_open=len(rows) <= 12)
+
+
+def _pairs(run: Run, dataset: Dataset, limit: int) -> Iterator[Block]:
+    tests = [(measure, test) for measure in map(run.measure, run.shown) for test in run.comparisons(dataset, measure)]
+    if len(tests) > limit:
+        cells = grid_of(run, dataset).cells
+        leaders = {key for key, cell in cells.items() if cell.rank == 1}
+        tests = [(item, test) for item, test in tests if {(test.a, item.name), (test.b, item.name)} & leaders][:limit]
+        yield "Only pairs with a measure's best model are listed. comparisons.csv has them all."
+    rows: list[list[Entry | str]] = [
+        [
+            heading_of(measure),
+            test.a,
+            test.b,
+            Entry(number(test.difference), test.difference),
+            Entry("–" if test.ci_low is None else f"{number(test.ci_low)} to {number(test.ci_high)}", test.ci_low),
+            Entry(p_value(test.p_adjusted), test.p_adjusted),
+            Entry(f"{test.wins}/{test.ties}/{test.losses}", test.wins),
+            test.winner or "–",
+        ]
+        for measure, test in tests
+    ]
+    heading = ["Measure", "A", "B", "A − B", "95% interval", "Holm's p", "A wins/ties/loses", "Better"]
+    yield Table(heading, rows, ascending=["Holm's p"])
+
+
+def _gallery(run: Run, gallery: Gallery) -> Iterator[Block]:
+    if not gallery.worst:
+        yield "There are no pictures, as the maps were not at hand when this run was saved."
+        return
+    label = gallery.measure.label
+    yield (
+        f"Images are chosen by {label}. In the overlays, blue is truth that the map misses, "
+        "and orange is what the map marks beyond the truth."
+    )
+    if any(dataset.files is None for dataset in run.datasets):
+        yield "The choice is among the pictures that were stored with the saved runs."
+    for index, (name, by_model) in enumerate(gallery.worst.items()):
+        yield Subheading(name)
+        if pairs := gallery.disagreements.get(name):
+            yield Details("Largest disagreements", [_tiles(label, *pair) for pair in pairs], is_open=index == 0)
+        for place, (model, examples) in enumerate(by_model.items()):
+            tiles = [_tiles(label, example) for example in examples]
+            yield Details(f"Worst images of {model}", tiles, is_open=index == place == 0 and not pairs)
+
+
+def _tiles(label: str, *examples: Example) -> Tiles:
+    photo, truth, _, _ = examples[0].strip
+    pictures = [("truth", truth)] if photo is None else [("photo", photo), ("truth", truth)]
+    for _, model, _, strip in examples:
+        pictures += [(model, strip.map), ("its errors", strip.overlay)]
+    scores = ", ".join(f"{example.model} {number(example.score)}" for example in examples)
+    return Tiles(f"{examples[0].image} · {label}: {scores}", pictures)
