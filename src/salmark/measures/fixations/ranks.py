@@ -8,7 +8,9 @@ import numpy as np
 from salmark.measures.fixations.pair import FixationPair, Values
 
 _FALSE_POSITIVE_RATES = np.linspace(0, 1, 256)
-_TENTHS = np.arange(1, 11) / 10
+# In MIT's code, rounding puts the thresholds 0.3, 0.6 and 0.7 just above a value that lies on them.
+# The nudge makes that hold for maps of every type, and lets a value reach each of the others.
+_TENTHS = np.array([step / 10 + (1e-7 if step in (3, 6, 7) else -1e-7) for step in range(1, 11)])
 
 
 def auc_and_roc(pair: FixationPair) -> np.ndarray:
@@ -67,8 +69,7 @@ def _area(ranks: np.ndarray, negatives: int) -> float:
 def _area_in_tenths(pair: FixationPair, negative_ranks: Callable[[np.ndarray], np.ndarray], negatives: int) -> float:
     """The area when only the thresholds 0, 0.1 … 1 of the scaled map tell values apart."""
     low, high = pair.extremes
-    # A value on a threshold reaches it, whatever the rounding.
-    cuts = low + (high - low) * (_TENTHS - 1e-7)
+    cuts = low + (high - low) * _TENTHS
     cuts = np.ceil(cuts) if pair.values.dtype.kind == "u" else cuts.astype(pair.values.dtype)
     below = np.concatenate([[0], negative_ranks(cuts)[0], [negatives]])
     step = cuts.searchsorted(pair.flat[pair.gaze.distinct_pixels], "right")

@@ -1,0 +1,140 @@
+"""Data sets of fixations. Expected values are plain NumPy and SciPy."""
+
+import numpy as np
+import pytest
+from scipy import ndimage, stats
+from support import save
+
+import salmark
+
+SHAPES = {"a": (40, 60), "b": (40, 60), "c": (50, 35), "d": (64, 64)}
+
+
+@pytest.fixture
+def study(tmp_path, rng):
+    """Maps and, for three observers of eight fixations each, points."""
+    maps, points, lines = {}, {}, ["image,observer,x,y"]
+    for name, shape in SHAPES.items():
+        maps[name] = (255 * ndimage.gaussian_filter(rng.random(shape), 1)).astype(np.uint8)
+        points[name] = (rng.beta(3, 3, (24, 2)) * shape[::-1]).round(2)
+        save(tmp_path / "model" / f"{name}.png", maps[name])
+        save(tmp_path / "photos" / f"{name}.jpg", np.dstack([maps[name]] * 3))
+        lines += [f"{name}.jpg,{index // 8},{x},{y}" for index, (x, y) in enumerate(points[name])]
+    (tmp_path / "gaze.csv").write_text("\n".join(lines))
+    return maps, points
+
+
+def run(tmp_path, **options):
+    defaults = {"fixations": tmp_path / "gaze.csv", "images": tmp_path / "photos", "sigma": 3}
+    return salmark.evaluate(tmp_path / "model", **defaults | options)
+
+
+def at(plane, points):
+    return plane[points[:, 1].astype(int), points[:, 0].astype(int)]
+
+
+def density_of(points, shape, sigma):
+    counts = np.zeros(shape)
+    np.add.at(counts, (points[:, 1].astype(int), points[:, 0].astype(int)), 1)
+    return ndimage.gaussian_filter(counts, sigma)
+
+
+def scaled_others(points, name):
+    return np.concatenate(
+        [points[other] * np.divide(SHAPES[name], SHAPES[other])[::-1] for other in SHAPES if other != name]
+    )
+
+
+def test_shuffled_auc_scales_the_other_images_points(study, tmp_path):
+    maps, points = study
+    expected = [
+        stats.mannwhitneyu(at(maps[name], points[name]), at(maps[name], scaled_others(points, name))).statistic
+        / 24
+        / 72
+        for name in SHAPES
+    ]
+    assert run(tmp_path).per_image()["shuffled_auc"].to_list() == pytest.approx(expected)
+
+
+def test_information_gain_is_over_the_other_images_center_bias(study, tmp_path):
+    maps, points = study
+    expected = []
+    for name, shape in SHAPES.items():
+        bias = density_of(scaled_others(points, name), shape, 0.2 * np.array(shape))
+        ours, theirs = (0.999 * plane / plane.sum() + 0.001 / plane.size for plane in (maps[name], bias))
+        expected.append(np.log2(at(ours, points[name]) / at(theirs, points[name])).mean())
+    assert run(tmp_path, center_bandwidth=0.2).per_image()["info_gain"].to_list() == pytest.approx(expected, abs=0.01)
+
+
+def test_reference_rows(study, tmp_path):
+    _, points = study
+    observer = np.arange(24) // 8
+    expected = [
+        at(stats.zscore(density_of(points[name][observer != one], shape, 3), axis=None), points[name][observer == one])
+        for name, shape in SHAPES.items()
+        for one in range(3)
+    ]
+    results = run(tmp_path, references=True)
+    assert results.value("nss", model="(human)") == pytest.approx(np.mean(expected), abs=1e-6)
+    assert results.value("info_gain", model="(center bias)") == pytest.approx(0, abs=1e-9)
+    assert "cc" not in results.summary().filter(model="(human)")["measure"]
+
+
+def test_the_roc_curve_encloses_the_auc(study, tmp_path):
+    results = run(tmp_path)
+    assert np.trapezoid(results.curves()["roc"], dx=1 / 255) == pytest.approx(results.value("auc"), abs=1e-3)
+
+
+def test_saved_densities_give_the_same_scores(study, tmp_path):
+    from_points = run(tmp_path, save_densities=tmp_path / "densities")
+    alone = salmark.evaluate(tmp_path / "model", densities=tmp_path / "densities")
+    together = run(tmp_path, densities=tmp_path / "densities", sigma=None, images=None)
+    for measure in ("cc", "sim", "kl", "rmse"):
+        assert alone.value(measure) == together.value(measure) == pytest.approx(from_points.value(measure), abs=1e-4)
+    assert together.value("nss") == from_points.value("nss")
+    run(tmp_path, save_densities=tmp_path / "densities")
+    with pytest.raises(salmark.SalmarkError, match="will not replace"):
+        run(tmp_path, save_densities=tmp_path / "model")
+    with pytest.raises(salmark.SalmarkError, match="--densities"):
+        run(tmp_path, fixations=tmp_path / "densities")
+
+
+def test_without_sigma_the_measures_of_points_remain(study, tmp_path):
+    results = run(tmp_path, sigma=None)
+    assert results.summary()["measure"].to_list() == [
+        "auc",
+        "auc_judd",
+        "auc_borji",
+        "shuffled_auc",
+        "nss",
+        "info_gain",
+    ]
+    assert "--sigma" in results.notes[0]
+
+
+def test_dropped_points_and_images_are_counted(study, tmp_path):
+    save(tmp_path / "model/e.png", np.zeros((9, 9), np.uint8))
+    with open(tmp_path / "gaze.csv", "a") as file:
+        file.write("\ne.jpg,0,-30,2\na.jpg,0,60,2")
+    results = run(tmp_path, images=None, size="maps")
+    assert results.datasets[0].images == list(SHAPES)
+    assert "Dropped 2 fixations" in " ".join(results.notes)
+    assert "Left out 1 image without fixations: e." in results.notes
+
+
+def test_an_unknown_size_is_an_error(study, tmp_path):
+    with pytest.raises(salmark.SalmarkError, match="--images DIR, --size WxH, or --size maps"):
+        run(tmp_path, images=None)
+
+
+def test_video_of_point_images(tmp_path, rng):
+    expected = {}
+    for clip, length in (("x", 2), ("y", 5)):
+        for frame in range(length):
+            saliency, fixated = rng.integers(0, 256, (30, 40), dtype=np.uint8), rng.random((30, 40)) < 0.01
+            save(tmp_path / "model" / clip / f"{frame}.png", saliency)
+            save(tmp_path / "truth" / clip / "fixation" / f"{frame}.png", fixated)
+            expected.setdefault(clip, []).append(stats.zscore(saliency, axis=None)[fixated].mean())
+    results = salmark.evaluate(tmp_path / "model/{clip}", fixations=tmp_path / "truth/{clip}/fixation", sigma=2)
+    assert results.value("nss") == pytest.approx(np.mean([np.mean(frames) for frames in expected.values()]))
+    assert results.summary()["n"].unique().to_list() == [2]
