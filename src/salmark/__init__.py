@@ -9,11 +9,23 @@ from salmark.version import __version__
 if TYPE_CHECKING:
     from salmark.api.evaluate import evaluate
     from salmark.api.meter import Meter
+    from salmark.api.predict import predict
     from salmark.api.results import Results, load, merge
     from salmark.api.score import score
     from salmark.measures.registry import register_measure
 
-__all__ = ["Meter", "Results", "SalmarkError", "__version__", "evaluate", "load", "merge", "register_measure", "score"]
+__all__ = [
+    "Meter",
+    "Results",
+    "SalmarkError",
+    "__version__",
+    "evaluate",
+    "load",
+    "merge",
+    "predict",
+    "register_measure",
+    "score",
+]
 
 _HOMES = {
     "Meter": "api.meter",
@@ -21,6 +33,7 @@ _HOMES = {
     "evaluate": "api.evaluate",
     "load": "api.results",
     "merge": "api.results",
+    "predict": "api.predict",
     "register_measure": "measures.registry",
     "score": "api.score",
 }

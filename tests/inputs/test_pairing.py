@@ -150,7 +150,7 @@ def test_other_sizes_are_resized_and_reported(clean):
 
 
 def test_absent_folders(tmp_path, clean):
-    maps, masks, _ = clean
+    masks = clean[1]
     (tmp_path / "void").mkdir()
     for given, message in (
         ("nowhere", "Nothing was found at"),

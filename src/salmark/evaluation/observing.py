@@ -15,6 +15,10 @@ from salmark.inputs.maps import read_map
 from salmark.measures.measure import Observer
 from salmark.measures.protocols import Protocol
 
+# Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise every image's arrays
+# are returned to the system and paged in again, which takes a fifth of the time.
+np.empty(31 * 2**20, np.uint8)
+
 
 class Remark(enum.IntEnum):
     """Bits that say what was noticed about a truth or a map."""

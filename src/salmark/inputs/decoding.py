@@ -3,6 +3,7 @@
 import io
 import struct
 import warnings
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike, fspath
@@ -26,6 +27,7 @@ UNREADABLE = "cannot be read: it is empty, cut short, damaged or not an image. W
 
 _PILLOW_FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "GIF", "PPM")
 _PNG_START = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
+_PNG_HEADER, _PNG_INTERLACING = slice(12, 29), 28
 _PNG_LAYOUTS = {0: "mono", 2: "rgb", 6: "rgba"}
 
 
@@ -135,11 +137,30 @@ def _decode_png(path: FilePath, content: bytes) -> Picture | None:
         return None
     height, width, depth, colour_type = header
     layout = _PNG_LAYOUTS.get(colour_type)
+    if (depth, layout) == (1, "mono") and content[_PNG_INTERLACING] == 0:
+        return Picture(_decode_bits(content, height, width))
     if layout is None or depth < 8:
         return None
     decoder = kornia_rs.io.decode_image_png_u8 if depth == 8 else kornia_rs.io.decode_image_png_u16
     pixels = decoder(content, (height, width), layout)
     return Picture(pixels[..., 0] if layout == "mono" else pixels)
+
+
+def _decode_bits(content: bytes, height: int, width: int) -> np.ndarray:
+    """kornia-rs refuses 1-bit PNG, whose rows are stored just as those of an 8-bit one an eighth as wide."""
+    header = content[_PNG_HEADER]
+    if content[_PNG_HEADER.stop : _PNG_HEADER.stop + 4] != struct.pack(">I", zlib.crc32(header)):
+        raise ValueError("The header's checksum is wrong.")
+    row_bytes = -(-width // 8)
+    header = b"IHDR" + struct.pack(">IIB", row_bytes, height, 8) + header[-4:]
+    parts = [
+        content[: _PNG_HEADER.start],
+        header,
+        struct.pack(">I", zlib.crc32(header)),
+        content[_PNG_HEADER.stop + 4 :],
+    ]
+    packed = kornia_rs.io.decode_image_png_u8(b"".join(parts), (height, row_bytes), "mono")
+    return np.unpackbits(packed[..., 0], axis=1, count=width).view(bool)
 
 
 def _decode_with_pillow(path: FilePath, content: bytes) -> Picture:

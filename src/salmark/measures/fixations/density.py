@@ -22,8 +22,10 @@ class Density:
     @cached_property
     def negative_entropy(self) -> float:
         """Σ Ĝ ln Ĝ"""
-        logarithms = self.values.reshape(-1) + np.float32(1e-30)
-        np.log(logarithms, out=logarithms)
+        import cv2
+
+        # OpenCV's logarithm is four times as fast as NumPy's.
+        logarithms = cv2.log(self.values + np.float32(1e-30)).reshape(-1)
         return _sums(self.values.reshape(-1), frozen(logarithms))[1] / self.total - math.log(self.total)
 
     @cached_property

@@ -22,10 +22,15 @@ _STEPS = 4
 _MARGIN = REACH + _STEPS
 
 
-@kernel
 def squared_distances(runs: np.ndarray, height: int, width: int) -> np.ndarray:
+    # NumPy asks for huge pages and Numba does not, which for a large image costs more than the search.
     distances = np.empty((height, width), int16)
-    flat = distances.reshape(-1)
+    _search(runs, distances.reshape(-1), height, width)
+    return distances
+
+
+@kernel
+def _search(runs: np.ndarray, flat: np.ndarray, height: int, width: int) -> None:
     _along_rows(runs, flat, height, width)
     strip = np.empty((height + 2 * _MARGIN + _TILE_HEIGHT) * _TILE_WIDTH, int16)
     best = np.empty(_TILE, int16)
@@ -46,7 +51,6 @@ def squared_distances(runs: np.ndarray, height: int, width: int) -> np.ndarray:
             _search_tile(strip, (row + _MARGIN) * _TILE_WIDTH, columns, gap, limit, best)
             for line in range(min(_TILE_HEIGHT, height - row)):
                 _copy(best, line * _TILE_WIDTH, flat, (row + line) * width + left, columns)
-    return distances
 
 
 @kernel

@@ -6,7 +6,7 @@ import numpy as np
 
 from salmark.jit import kernel
 from salmark.measures.masks.pair import MaskPair
-from salmark.measures.masks.tally import BACKGROUND, COUNT, GREATEST, LEAST, OBJECT, SQUARES, SUM, tally
+from salmark.measures.masks.tally import BACKGROUND, COUNT, OBJECT, SQUARES, SUM, UNEVENNESS, tally
 
 _EPSILON = 2.0**-52
 
@@ -65,9 +65,7 @@ def _weighted_similarity(inside: np.ndarray, outside: np.ndarray) -> float:
     """One block's structural similarity, times its number of pixels."""
     area, size = inside[COUNT], inside[COUNT] + outside[COUNT]
     if area == 0 or area == size:
-        # A variance computed in floating point is seldom exactly 0, so compare the extremes.
-        is_constant = min(inside[LEAST], outside[LEAST]) == max(inside[GREATEST], outside[GREATEST])
-        return size if is_constant else 0.0
+        return size if inside[UNEVENNESS] + outside[UNEVENNESS] == 0 else 0.0
     map_mean, mask_mean = (inside[SUM] + outside[SUM]) / size, area / size
     map_variance = (inside[SQUARES] + outside[SQUARES] - size * map_mean * map_mean) / (size - 1)
     mask_variance = area * (1 - mask_mean) / (size - 1)

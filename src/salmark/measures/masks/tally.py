@@ -15,7 +15,7 @@ from salmark.measures.masks.pair import MaskPair
 from salmark.measures.masks.truth import Mask
 
 BACKGROUND, OBJECT = 0, 1
-COUNT, SUM, SQUARES, LEAST, GREATEST = range(5)
+COUNT, SUM, SQUARES, UNEVENNESS = range(4)
 CURVE, ADAPTIVE, BINARY = (0, 256), (256, 257), (257, 258)
 """The columns of `Tally.counts` that each mode reads."""
 
@@ -25,7 +25,10 @@ _EVERY_BYTE = uint64(0x0101010101010101)
 
 class Tally(NamedTuple):
     moments: np.ndarray
-    """Of p, shaped 4 blocks × (background, object) × (count, sum, squares, least, greatest)."""
+    """Of p, shaped 4 blocks × (background, object) × (count, sum, squares, unevenness).
+
+    Unevenness is the summed distance from the block's first value. Unlike a variance, it is exactly 0 in a constant block.
+    """
     counts: np.ndarray
     """Of selected pixels, shaped (background, object) × 258 thresholds."""
     histogram: np.ndarray | None
@@ -42,7 +45,7 @@ def tally(pair: MaskPair) -> Tally:
     rule = (protocol.adaptive_rule == "strict", protocol.blank_map == "everything")
     groups = pair.mask.derived(_groups)
     if values.dtype == np.uint8:
-        return Tally(*_tally_levels(_histograms(values, groups), scale, rule))
+        return Tally(*_tally_levels(values, groups, pair.mask.split, scale, rule))
     levels, moments, selected = _tally_pixels(values, pair.mask.pixels, pair.mask.split, scale, rule)
     return Tally(moments, _counts(_by_class(_histograms(frozen(levels), groups)), selected), None)
 
@@ -95,10 +98,12 @@ def _by_class(histograms: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _tally_levels(histograms: np.ndarray, scale: tuple, rule: tuple) -> tuple:
-    moments = _no_moments()
-    for group in range(8):
-        _add_moments(_LEVELS, histograms[group], False, scale[0], moments[group // 2, group % 2])
+def _tally_levels(values: np.ndarray, groups: np.ndarray, split: tuple, scale: tuple, rule: tuple) -> tuple:
+    histograms, moments = _histograms(values, groups), np.zeros((4, 2, 4))
+    for block in range(4):
+        for side in range(2):
+            first = _first_value(values, split, block)
+            _add_moments(_LEVELS, histograms[2 * block + side], False, scale[0], first, moments[block, side])
     cut = _adaptive_cut(moments, scale, rule)
     raw, levels = _by_class(histograms), np.empty(256, np.uint8)
     scaled, selected = np.zeros((2, 256), np.uint32), np.zeros((2, 2), np.int64)
@@ -112,13 +117,14 @@ def _tally_levels(histograms: np.ndarray, scale: tuple, rule: tuple) -> tuple:
 @kernel
 def _tally_pixels(values: np.ndarray, mask: np.ndarray, split: tuple, scale: tuple, rule: tuple) -> tuple:
     height, width = values.shape
-    moments, weights = _no_moments(), mask.view(np.uint8)
+    moments, weights = np.zeros((4, 2, 4)), mask.view(np.uint8)
     for row in range(height):
         for half in range(2):
             start, stop = (0, min(split[1], width)) if half == 0 else (split[1], width)
-            block = moments[2 * (row >= split[0]) + half]
+            block = 2 * (row >= split[0]) + half
+            line, counts, first = values[row, start:stop], weights[row, start:stop], _first_value(values, split, block)
             for side in range(2):
-                _add_moments(values[row, start:stop], weights[row, start:stop], side == 0, scale[0], block[side])
+                _add_moments(line, counts, side == BACKGROUND, scale[0], first, moments[block, side])
     levels, selected = np.empty((height, width), np.uint8), np.zeros((2, 2), np.int64)
     cut = _adaptive_cut(moments, scale, rule)
     everywhere = _select(values.reshape(-1), weights.reshape(-1), scale, cut, levels.reshape(-1), selected[OBJECT])
@@ -128,37 +134,36 @@ def _tally_pixels(values: np.ndarray, mask: np.ndarray, split: tuple, scale: tup
 
 
 @kernel
-def _no_moments() -> np.ndarray:
-    moments = np.zeros((4, 2, 5))
-    for group in range(8):
-        moments[group // 2, group % 2, LEAST] = np.inf
-    return moments
+def _first_value(values: np.ndarray, split: tuple, block: int) -> float:
+    row, column = split[0] * (block // 2), split[1] * (block % 2)
+    return np.float64(values[min(row, values.shape[0] - 1), min(column, values.shape[1] - 1)])
 
 
 @summing_kernel
-def _add_moments(values: np.ndarray, counts: np.ndarray, complement: bool, black: float, into: np.ndarray) -> None:
-    count = total = squares = 0.0
-    least, greatest = into[LEAST], into[GREATEST]
+def _add_moments(
+    values: np.ndarray, counts: np.ndarray, complement: bool, black: float, first: float, into: np.ndarray
+) -> None:
+    count = total = squares = unevenness = 0.0
     for index in range(len(values)):
-        value = np.float64(values[index]) - black
+        value = np.float64(values[index])
         weight = 1.0 - np.float64(counts[index]) if complement else np.float64(counts[index])
         count += weight
-        total += weight * value
-        squares += weight * value * value
-        least = min(least, value if weight > 0 else np.inf)
-        greatest = max(greatest, value if weight > 0 else 0.0)
+        total += weight * (value - black)
+        squares += weight * (value - black) * (value - black)
+        unevenness += weight * abs(value - first)
     into[COUNT] += count
     into[SUM] += total
     into[SQUARES] += squares
-    into[LEAST], into[GREATEST] = least, greatest
+    into[UNEVENNESS] += unevenness
 
 
 @kernel
 def _in_unit_range(moments: np.ndarray, scale: tuple) -> np.ndarray:
     span = scale[1] - scale[0]
-    for group in range(8):
-        for moment in range(SUM, GREATEST + 1):
-            moments[group // 2, group % 2, moment] /= span * span if moment == SQUARES else span
+    for block in range(4):
+        for side in range(2):
+            moments[block, side, SUM] /= span
+            moments[block, side, SQUARES] /= span * span
     return moments
 
 
@@ -190,20 +195,22 @@ def _select(
     """
     black, white, slack, divisor = scale
     adaptive = binary = adaptive_values = binary_values = 0
+    steps = 255 / (white - black)
     for index in range(len(values)):
-        value = np.float64(values[index])
+        value, count = np.float64(values[index]), np.int64(counts[index])
         if divisor:
             # PySODMetrics' order of operations, whose rounding decides some levels.
             level = (value / divisor - black / divisor) / (white / divisor - black / divisor) * 255
             is_above_half = level > 127.5
         else:
-            level = (value - black + slack) * 255 / (white - black)
+            # The last term undoes the rounding of `steps`. No 16-bit value is that near below a level.
+            level = (value - black + slack) * steps + 1e-9
             is_above_half = value - black - slack > (white - black) / 2
-        levels[index] = np.int32(min(max(level, 0.0), 255.0))
-        adaptive_values += value - black > cut
-        binary_values += is_above_half
-        adaptive += counts[index] if value - black > cut else 0
-        binary += counts[index] if is_above_half else 0
+        levels[index] = np.int32(level)
+        adaptive_values += np.int64(value - black > cut)
+        binary_values += np.int64(is_above_half)
+        adaptive += count if value - black > cut else 0
+        binary += count if is_above_half else 0
     into[0], into[1] = adaptive, binary
     return adaptive_values, binary_values
 

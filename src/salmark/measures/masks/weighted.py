@@ -10,6 +10,7 @@ from salmark.measures.masks.distance import FAR, squared_distances
 from salmark.measures.masks.pair import MaskPair
 from salmark.measures.masks.truth import Mask
 
+_STRETCH = 256
 _RADIUS = 3
 _TAPS = np.exp(-(np.arange(_RADIUS + 1) ** 2) / 50)
 _TAPS /= 2 * _TAPS.sum() - _TAPS[0]
@@ -47,17 +48,27 @@ def weighted_f(pair: MaskPair) -> float:
 
 def _surroundings(mask: Mask) -> _Surroundings:
     distances = squared_distances(mask.runs, *mask.shape)
-    near = np.flatnonzero((distances - 1).view(np.uint16) < _NEAR)
-    return _Surroundings(_weights(distances, _WEIGHT_AT), *_rim(mask.runs, distances, near))
+    weights, is_near = np.empty(distances.size, np.int32), np.empty(distances.size, bool)
+    _weigh(distances.reshape(-1), _WEIGHT_AT, weights, is_near)
+    return _Surroundings(weights, *_rim(mask.runs, distances, np.flatnonzero(is_near)))
 
 
 @kernel
-def _weights(distances: np.ndarray, weight_at: np.ndarray) -> np.ndarray:
-    flat = distances.reshape(-1)
-    weights = np.empty(len(flat), np.int32)
-    for index in range(len(flat)):
-        weights[index] = weight_at[np.uint16(flat[index])]
-    return weights
+def _weigh(distances: np.ndarray, weight_at: np.ndarray, weights: np.ndarray, is_near: np.ndarray) -> None:
+    """Look up the weights, except on the many stretches that lie wholly inside the object or out of its reach."""
+    for start in range(0, len(distances), _STRETCH):
+        first, stop = uint64(start), uint64(min(start + _STRETCH, len(distances)))
+        differences = np.int16(0)
+        for index in range(first, stop):
+            differences |= np.int16(distances[index] ^ distances[first])
+            is_near[index] = np.uint16(distances[index] - 1) < _NEAR
+        if differences:
+            for index in range(first, stop):
+                weights[index] = weight_at[np.uint16(distances[index])]
+        else:
+            weight = weight_at[distances[first]]
+            for index in range(first, stop):
+                weights[index] = weight
 
 
 @kernel

@@ -1,0 +1,62 @@
+"""PNG files that say, in a text chunk, that salmark wrote them and from what. No other file is ever replaced."""
+
+import os
+import re
+import struct
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from salmark.atomic import write_bytes
+from salmark.errors import SalmarkError, some
+
+Kind = Literal["map", "density", "attack"]
+
+_HEADER_BYTES = 33
+_LAST_CHUNK = b"IEND\xaeB`\x82"
+_MARK = re.compile(rb"tEXtSoftware\0salmark (\w+);([ -~]*);([0-9a-f]{8})")
+
+
+def write_marked(path: Path, pixels: np.ndarray, kind: Kind, recipe: str = "") -> None:
+    """Write grey or RGB pixels in one step. `recipe` is ASCII text that tells what they were made from."""
+    import cv2
+
+    png = cv2.imencode(".png", pixels if pixels.ndim == 2 else pixels[..., ::-1])[1].tobytes()
+    header, body = png[:_HEADER_BYTES], png[_HEADER_BYTES:]
+    chunk = f"tEXtSoftware\0salmark {kind};{recipe};{zlib.crc32(body):08x}".encode("ascii")
+    write_bytes(path, b"".join([header, struct.pack(">I", len(chunk) - 4), chunk, zlib.crc32(chunk).to_bytes(4), body]))
+
+
+def recipe_of(path: str | Path, kind: Kind) -> str | None:
+    """None for a file that salmark did not write as this kind, or that was edited since. Empty if it is cut short."""
+    try:
+        with open(path, "rb") as file:
+            length = int.from_bytes(file.read(_HEADER_BYTES + 4)[_HEADER_BYTES:])
+            mark = _MARK.fullmatch(file.read(min(length, 1000) + 8)[:-4])
+            if mark is None or mark[1] != kind.encode():
+                return None
+            body = file.read()
+    except OSError:
+        return None
+    if not body.endswith(_LAST_CHUNK):
+        return ""
+    return mark[2].decode() if zlib.crc32(body) == int(mark[3], 16) else None
+
+
+def earlier_recipes(paths: Iterable[Path], kind: Kind) -> dict[Path, str]:
+    """The recipes of those paths that exist. A file that is not ours is an error."""
+    recipes = {path: recipe_of(path, kind) for path in paths if os.path.lexists(path)}
+    if foreign := [path for path, recipe in recipes.items() if recipe is None]:
+        raise SalmarkError(
+            f"salmark did not write {some(foreign)}, or it was changed since, and will not replace it. "
+            "Choose another folder."
+        )
+    return {path: recipe or "" for path, recipe in recipes.items()}
+
+
+def refuse_stray_names(images: Iterable[str], folder: object) -> None:
+    if strays := [image for image in images if {"", ".."} & set(image.split("/"))]:
+        raise SalmarkError(f"These images' names lead out of {folder}: {some(strays)}. Rename them.")
