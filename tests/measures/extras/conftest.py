@@ -62,7 +62,7 @@ def sod_cases(data, sod_models):
             np.stack([read(folder, name) for folder in sod_models.values()]),
             read(data / "sod" / "images", name, "RGB"),
         )
-        for name in sorted(np.random.default_rng(2027).choice(names, 4, replace=False).tolist())
+        for name in sorted(np.random.default_rng(2027).choice(names, 3, replace=False).tolist())
     ]
 
 

@@ -43,9 +43,17 @@ def pairs_of(cases, expected):
             yield saliency, mask, photo, scores
 
 
+def simplify_alike(*versions):
+    """OpenCV 4.11 measures a point's distance to the line, and 4.14 and 5.1 to the segment."""
+    releases = {tuple(map(int, version.split(".")[:2])) for version in versions}
+    return len(releases) == 1 or min(releases) >= (4, 14)
+
+
 @pytest.mark.parametrize("family", FAMILIES)
 def test_each_image_agrees(compared, family):
     cases, expected = compared
+    if family == "hce" and not simplify_alike(cv2.__version__, expected["opencv"]):
+        pytest.skip(f"OpenCV {cv2.__version__} may simplify polygons unlike the peer's {expected['opencv']}")
     for saliency, mask, photo, scores in pairs_of(cases, expected[family]):
         wanted = {name: value for name, value in scores.items() if "dynamic" not in name and "kappa" not in name}
         found = salmark.score(saliency, mask=mask, image=photo, protocol="pysodmetrics", measures=list(wanted))
@@ -61,7 +69,8 @@ def test_confusion_curves_agree(compared, curve_of):
 
 def test_multiscale_curves_agree(peer, sod_cases, curve_of):
     _, mask, maps, photo = sod_cases[0]
-    cases = [(mask, maps[2:], photo), *((mask, maps[:2], photo) for mask, maps, photo in list(generated_cases())[::2])]
+    # PySODMetrics takes seconds for one curve at full size.
+    cases = [(mask[::5, ::5], maps[2:, ::5, ::5], photo), next(generated_cases())]
     for saliency, mask, _, scores in pairs_of(cases, peer(cases, "msiou_curve")["msiou_curve"]):
         np.testing.assert_allclose(curve_of("mean_msiou", saliency, mask), scores["dynamic_msiou"], atol=1e-9)
 

@@ -91,11 +91,10 @@ def test_context_gives_a_slanted_line_the_breadth_of_a_pixel(mask):
 
 
 def test_pysodmetrics_has_these_defects(peer):
-    masks = (WIDE_STRIPES, CROSS, FULL, SQUARES, DIAGONAL)
-    cases = [(mask, mask[None] * np.uint8(255), []) for mask in masks]
+    cases = [(mask, mask[None] * np.uint8(255), []) for mask in (NARROW_STRIPES, CROSS, FULL, SQUARES, DIAGONAL)]
     cases.append((np.array([[True, True, False, False]]), np.array([[[255, 0, 0, 0]]], np.uint8), []))
     found = peer(cases, "msiou_as_released", "si_mae", "context", "confusion")
-    assert found["msiou_as_released"][0][0]["binary_msiou"] == pytest.approx(0.833398, abs=1e-6)
+    assert found["msiou_as_released"][0][0]["binary_msiou"] > 1.00001
     assert math.isnan(found["si_mae"][1][0]["si_mae"])
     assert found["si_mae"][2:4] == [[{"error": "AssertionError"}], [{"error": "OverflowError"}]]
     assert found["context"][4] == [{"error": "LinAlgError"}]

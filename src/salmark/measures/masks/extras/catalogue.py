@@ -91,7 +91,7 @@ def _multiscale_iou(mode: str) -> Measure:
         "the others, which selects nothing.",
         Quantity(observer, needs=("object",)),
         at_peak=mode == "max",
-        effort=1 if is_curve else 0.5,
+        effort=1.5 if is_curve else 0.5,
     )
 
 

@@ -56,11 +56,9 @@ def _scores(grey: np.ndarray, mask: Mask, thresholds: int) -> np.ndarray:
 
 
 def _cells(mask: Mask) -> _Cells:
-    gradients = (
-        cv2.Sobel(cv2.flip(mask.pixels.view(np.uint8), -1), cv2.CV_16S, dx, 1 - dx, borderType=cv2.BORDER_CONSTANT)
-        for dx in (0, 1)
-    )
-    grids = [(next(gradients) | next(gradients)) != 0]
+    turned = cv2.flip(mask.pixels.view(np.uint8), -1)
+    down, across = (cv2.Sobel(turned, cv2.CV_16S, dx, 1 - dx, borderType=cv2.BORDER_CONSTANT) for dx in (0, 1))
+    grids = [(down != 0) | (across != 0)]
     for _ in _TRAPEZOID[1:]:
         grids.append(_halved(grids[-1]))
     counts = np.array([np.count_nonzero(grid) for grid in reversed(grids)])
