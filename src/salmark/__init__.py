@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from salmark.api.evaluate import evaluate
     from salmark.api.meter import Meter
     from salmark.api.predict import predict
+    from salmark.api.protocols import compare_protocols
     from salmark.api.results import Results, load, merge
     from salmark.api.score import score
     from salmark.measures.registry import register_measure
@@ -19,6 +20,7 @@ __all__ = [
     "Results",
     "SalmarkError",
     "__version__",
+    "compare_protocols",
     "evaluate",
     "load",
     "merge",
@@ -30,6 +32,7 @@ __all__ = [
 _HOMES = {
     "Meter": "api.meter",
     "Results": "api.results",
+    "compare_protocols": "api.protocols",
     "evaluate": "api.evaluate",
     "load": "api.results",
     "merge": "api.results",

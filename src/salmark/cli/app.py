@@ -8,6 +8,7 @@ from salmark.cli.evaluate import evaluate
 from salmark.cli.measures import measures
 from salmark.cli.models import models
 from salmark.cli.predict import predict
+from salmark.cli.protocols import protocols
 from salmark.cli.report import report
 from salmark.version import __version__
 
@@ -36,5 +37,5 @@ def _salmark(
     """Score saliency models against object masks or eye fixations, test the differences, and rank the models."""
 
 
-for command in (evaluate, predict, report, measures, models):
+for command in (evaluate, protocols, predict, report, measures, models):
     app.command()(command)

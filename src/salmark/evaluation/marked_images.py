@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
+import kornia_rs
 import numpy as np
 
 from salmark.atomic import write_bytes
@@ -22,9 +23,8 @@ _MARK = re.compile(rb"tEXtSoftware\0salmark (\w+);([ -~]*);([0-9a-f]{8})")
 
 def write_marked(path: Path, pixels: np.ndarray, kind: Kind, recipe: str = "") -> None:
     """Write grey or RGB pixels in one step. `recipe` is ASCII text that tells what they were made from."""
-    import cv2
-
-    png = cv2.imencode(".png", pixels if pixels.ndim == 2 else pixels[..., ::-1])[1].tobytes()
+    # At this level kornia-rs is four times as fast as OpenCV or Pillow, whose encoding would outlast a fast model.
+    png = kornia_rs.image.Image(np.ascontiguousarray(np.atleast_3d(pixels))).encode("png", compress_level=1)
     header, body = png[:_HEADER_BYTES], png[_HEADER_BYTES:]
     chunk = f"tEXtSoftware\0salmark {kind};{recipe};{zlib.crc32(body):08x}".encode("ascii")
     write_bytes(path, b"".join([header, struct.pack(">I", len(chunk) - 4), chunk, zlib.crc32(chunk).to_bytes(4), body]))
