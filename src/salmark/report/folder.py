@@ -14,6 +14,7 @@ from salmark.report import frames, gallery, text_formats
 from salmark.report.additions import Additions
 from salmark.report.destination import FIGURE_FORMATS, check_destination, input_folders
 from salmark.report.escaping import FORMULA_START
+from salmark.report.grid import rivals
 from salmark.report.latex import as_latex
 from salmark.report.workbook import as_workbook
 
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
     from salmark.report.figures.canvas import Canvas
 
-_ROWS_AT_ONCE = 20_000
+_ROWS_AT_ONCE = 5000
 # Excel reads a CSV as UTF-8 only if it starts with a byte order mark.
 _BYTE_ORDER_MARK = "\ufeff"
 
@@ -102,7 +103,7 @@ def _figures(run: Run, additions: Additions, canvas: "Canvas") -> Iterator[tuple
 def _scope(run: Run) -> str:
     wholes = [dataset for dataset in run.datasets if dataset.parent is None]
     counts = [
-        counted(len(run.models), "model"),
+        counted(len(rivals(run)), "model"),
         counted(len(wholes), "data set"),
         counted(sum(len(dataset.images) for dataset in wholes), "image"),
     ]

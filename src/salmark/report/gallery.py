@@ -2,13 +2,14 @@
 
 import io
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from salmark.errors import SalmarkError
-from salmark.evaluation.run import Dataset, Run
+from salmark.evaluation.run import Dataset, Files, Run
 from salmark.report.escaping import encodable
 from salmark.report.grid import lead_measure
 
@@ -49,6 +50,14 @@ class Example(NamedTuple):
     strip: Strip
 
 
+class _Scene(NamedTuple):
+    """What all models' strips of one image share."""
+
+    truth: np.ndarray
+    photo: np.ndarray | None
+    is_stretched: bool
+
+
 class Gallery:
     """Draws from a run's files where it has them, and otherwise from the pictures that were stored with it."""
 
@@ -60,6 +69,7 @@ class Gallery:
         """By data set, the best and the worst map of an image."""
         self.pictures: dict[Key, Strip] = {}
         self._run, self._stored = run, stored
+        self._scenes: dict[tuple[str, str], _Scene] = {}
         self._bytes = self._strips = 0
         datasets = [dataset for dataset in run.datasets if dataset.parent is None]
         worst = [
@@ -110,13 +120,24 @@ class Gallery:
 
     def _example(self, dataset: Dataset, model: str, row: int) -> Example | None:
         key, image = self._key(dataset, model, row), dataset.images[row]
-        strip = self.pictures.get(key) or _drawn(self._run, dataset, model, image) or self._stored.get(key)
+        strip = self.pictures.get(key) or self._drawn(dataset, model, image) or self._stored.get(key)
         if strip is None:
             return None
         self.pictures[key] = strip
         self._strips += 1
         self._bytes += sum(len(picture or b"") for picture in strip)
         return Example(image, model, float(self._scores(dataset, model)[row]), strip)
+
+    def _drawn(self, dataset: Dataset, model: str, image: str) -> Strip | None:
+        """None if there is no map file, or if a file has gone since it was scored."""
+        if dataset.files is None or image not in dataset.files.maps.get(model, ()):
+            return None
+        try:
+            if (dataset.name, image) not in self._scenes:
+                self._scenes[dataset.name, image] = _scene(self._run, dataset.files, image)
+            return _strip(self._scenes[dataset.name, image], dataset.files.maps[model][image])
+        except SalmarkError:
+            return None
 
 
 def pack(pictures: Pictures) -> bytes:
@@ -136,27 +157,23 @@ def unpack(content: bytes) -> Pictures:
     return {Key(*row[:split]): Strip(*row[split:]) for row in pl.read_parquet(io.BytesIO(content)).rows()}
 
 
-def _drawn(run: Run, dataset: Dataset, model: str, image: str) -> Strip | None:
-    """None if there is no map file, or if a file has gone since it was scored."""
-    from salmark.inputs.maps import read_map
+def _scene(run: Run, files: Files, image: str) -> _Scene:
     from salmark.inputs.photos import read_photo
 
-    files = dataset.files
-    if files is None or image not in files.maps.get(model, ()):
-        return None
-    try:
-        full_truth = files.truths[image].load(run.protocol)[0].picture()
-        values = read_map(files.maps[model][image])
-    except SalmarkError:
-        return None
-    height, width = full_truth.shape
-    size = (max(1, round(_SIDE * width / max(height, width))), max(1, round(_SIDE * height / max(height, width))))
-    truth = _shrunk(full_truth, size)
-    saliency = _shrunk(_as_levels(values, is_stretched=run.protocol.scaling != "none" and full_truth.any()), size)
-    try:
-        photo = _shrunk(read_photo(files.photos[image], fit=(height, width)), size) if image in files.photos else None
-    except SalmarkError:
-        photo = None
+    truth = files.truths[image].load(run.protocol)[0].picture()
+    width, height = (max(1, round(_SIDE * side / max(truth.shape))) for side in truth.shape[::-1])
+    photo = None
+    # Photos are only for show, so one that cannot be read does no harm.
+    with suppress(KeyError, SalmarkError):
+        photo = _shrunk(read_photo(files.photos[image], fit=truth.shape), (width, height))
+    return _Scene(_shrunk(truth, (width, height)), photo, run.protocol.scaling != "none" and truth.any())
+
+
+def _strip(scene: _Scene, path: str) -> Strip:
+    from salmark.inputs.maps import read_map
+
+    truth, photo, is_stretched = scene
+    saliency = _shrunk(_as_levels(read_map(path), is_stretched=is_stretched), truth.shape[::-1])
     overlay = _overlay(truth, saliency, photo)
     return Strip(None if photo is None else _jpeg(photo), _jpeg(truth), _jpeg(saliency), _jpeg(overlay))
 
@@ -167,10 +184,12 @@ def _as_levels(values: np.ndarray, *, is_stretched: bool) -> np.ndarray:
     low, high = float(values.min()), float(values.max())
     if not is_stretched or low == high:
         low, high = 0.0, full_scale(values)
+    if values.dtype == np.uint8 and (low, high) == (0, 255):
+        return values
     return np.clip((values.astype(np.float32) - low) * (255 / (high - low)) + 0.5, 0, 255).astype(np.uint8)
 
 
-def _shrunk(pixels: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+def _shrunk(pixels: np.ndarray, size: Any) -> np.ndarray:
     from PIL import Image
 
     return np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BILINEAR, reducing_gap=1.5))

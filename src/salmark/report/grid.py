@@ -13,7 +13,7 @@ from salmark.statistics.estimates import Estimate
 class Cell(NamedTuple):
     estimate: Estimate
     rank: int | None
-    """1 for the best, which tied models share. None without a rival."""
+    """1 for the best, which tied models share. None without a rival, and for a reference row."""
     beats: str
     """The letters of the models that this one significantly beats."""
 
@@ -36,18 +36,29 @@ def grid_of(run: Run, dataset: Dataset, names: Sequence[str] = ()) -> Grid:
     letters = letters_of(run)
     joint = "" if len(letters) <= len(ascii_lowercase) else ","
     measures = [run.measure(name) for name in names or run.shown]
-    cells = {}
+    cells, contenders = {}, rivals(run)
     for measure in measures:
         estimates = {model: dataset.estimate(model, measure.name) for model in dataset.having(measure.name)}
         merits = {model: measure.merit(found.value) for model, found in estimates.items() if found.value is not None}
         wins = {
             (test.winner, test.a if test.winner == test.b else test.b) for test in run.comparisons(dataset, measure)
         }
+        field = [merit for model, merit in merits.items() if model in contenders]
         for model, merit in merits.items():
-            rank = 1 + sum(other > merit + 1e-12 for other in merits.values()) if len(merits) > 1 else None
+            is_ranked = len(field) > 1 and model in contenders
+            rank = 1 + sum(other > merit + 1e-12 for other in field) if is_ranked else None
             beats = joint.join(letter for other, letter in letters.items() if (model, other) in wins)
             cells[model, measure.name] = Cell(estimates[model], rank, beats)
     return Grid(dataset, measures, letters, cells)
+
+
+def rivals(run: Run) -> list[str]:
+    """The models, without the reference rows of fixations."""
+    if run.protocol.truth == "masks":
+        return run.models
+    from salmark.evaluation.fixation_truth import CENTER_BIAS, HUMAN
+
+    return [model for model in run.models if model not in (CENTER_BIAS, HUMAN)]
 
 
 def letters_of(run: Run) -> dict[str, str]:
@@ -71,19 +82,23 @@ def p_value(p: float | None) -> str:
 
 
 def abridged(beats: str, letters: dict[str, str]) -> str:
-    """Long runs of letters as ranges, so that abcdeg becomes a–e,g."""
+    """Long runs of letters as ranges, where that is shorter: abcdeg becomes a–e,g."""
     beaten = set(beats if len(letters) <= len(ascii_lowercase) else beats.split(","))
     runs = [list(run) for is_beaten, run in groupby(letters.values(), beaten.__contains__) if is_beaten]
-    if all(len(run) < 4 for run in runs):
-        return beats
-    return ",".join(f"{run[0]}–{run[-1]}" if len(run) > 2 else ",".join(run) for run in runs)
+    return min(beats, ",".join(f"{run[0]}–{run[-1]}" if len(run) > 2 else ",".join(run) for run in runs), key=len)
 
 
 def lead_measure(run: Run) -> Measure:
-    """The one measure by which findings and the gallery order models and images."""
+    """The one measure by which the gallery orders images, whichever the tables show."""
     names = {measure.name for measure in run.measures}
     preferred = ("s_measure", "weighted_f", "max_f", "mae") if run.protocol.truth == "masks" else ("nss", "cc")
     return run.measure(next((name for name in preferred if name in names), run.measures[0].name))
+
+
+def shown_lead(run: Run) -> Measure:
+    """The lead measure if tables show it, and else their first."""
+    lead = lead_measure(run)
+    return lead if lead.name in run.shown else run.measure(run.shown[0])
 
 
 def heading_of(measure: Measure) -> str:

@@ -1,5 +1,6 @@
 """A paper's table: data sets across, models down."""
 
+import textwrap
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -14,7 +15,9 @@ PREAMBLE = r"""% Needs \usepackage{booktabs,graphicx}.
 
 # In digits: at 8 points, about a page's width. What is wider or longer goes on below, or in another table.
 _WIDTH = 125
-_ROWS = 48
+_ROWS = 60
+# With more models, letters beside every score would leave no room for a second data set.
+_FEW_MODELS, _LETTERS_IN_A_LINE = 8, 9
 # LaTeX fails when too many floats wait for a page.
 _FLOATS_AT_ONCE = 12
 
@@ -29,7 +32,7 @@ class _Span(NamedTuple):
 def as_latex(run: Run) -> str:
     grids = [grid_of(run, dataset) for dataset in run.datasets]
     tabulars = [_tabular(band) for band in _bands(grids)]
-    step = max(1, _ROWS // (len(run.models) + 4))
+    step = max(1, _ROWS // (len(run.models) + (4 if len(run.models) <= _FEW_MODELS else 10)))
     tables = [
         table_float(tabulars[start : start + step], "Scores, continued." if start else _caption(run))
         + ("\\clearpage\n" if (start // step + 1) % _FLOATS_AT_ONCE == 0 else "")
@@ -61,7 +64,8 @@ def _caption(run: Run) -> str:
     parts = [f"Scores under the {for_latex(run.protocol.name)} protocol."]
     if len(run.models) > 1:
         parts.append(r"The best is \textbf{bold} and the second \underline{underlined}.")
-        parts.append(for_latex(f"Superscripts name the models that it beats ({describe_test(run)})."))
+        where = "Superscripts" if len(run.models) <= _FEW_MODELS else "The letters below these two"
+        parts.append(for_latex(f"{where} name the models that a score beats ({describe_test(run)})."))
     if any(model not in dataset.having(name) for dataset in run.datasets for model in run.models for name in run.shown):
         parts.append("A dash marks a missing result.")
     return " ".join([*parts, rf"{{\scriptsize Signature: {for_latex(run.signature.replace('|', ', '))}.}}"])
@@ -89,8 +93,8 @@ def _bands(grids: list[Grid]) -> Iterator[list[_Span]]:
 
 def _width(grid: Grid, measure: Measure) -> float:
     cells = [cell for (_, name), cell in grid.cells.items() if name == measure.name]
-    letters = max((len(abridged(cell.beats, grid.letters)) for cell in cells), default=0)
-    return 1.5 + max(len(heading_of(measure)), 4.5 + 0.75 * letters)
+    letters = max((len(cell.beats) for cell in cells), default=0) if len(grid.letters) <= _FEW_MODELS else 1
+    return 1.5 + max(0.8 * len(heading_of(measure)), 4.5 + 0.75 * letters)
 
 
 def _tabular(band: list[_Span]) -> str:
@@ -135,5 +139,11 @@ def _cell(cell: Cell | None, grid: Grid) -> str:
     text = number(cell.estimate.value).replace("-", "$-$")
     if command := {1: "textbf", 2: "underline"}.get(cell.rank or 0):
         text = rf"\{command}{{{text}}}"
-    beats = abridged(cell.beats, grid.letters).replace("–", "--")
-    return rf"{text}\textsuperscript{{{beats}}}" if beats else text
+    if cell.beats and len(grid.letters) <= _FEW_MODELS:
+        return rf"{text}\textsuperscript{{{cell.beats}}}"
+    if cell.beats and command:
+        spaced = abridged(cell.beats, grid.letters).replace(",", ", ")
+        lines = [line.replace(" ", "").replace("–", "--") for line in textwrap.wrap(spaced, _LETTERS_IN_A_LINE)]
+        below = "".join(rf"\\[-0.45em]{{\tiny {line}}}" for line in lines)
+        return rf"\begin{{tabular}}[t]{{@{{}}l@{{}}}}{text}{below}\end{{tabular}}"
+    return text

@@ -23,7 +23,15 @@ def json_document(run: Run) -> dict[str, Any]:
 
 
 def as_json(document: dict[str, Any]) -> str:
-    return json.dumps(document, ensure_ascii=False, allow_nan=False, indent=1) + "\n"
+    """A record on each line, which reads well and is several times quicker to write than indented JSON."""
+    encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+    members = (
+        f"{encode(key)}: [\n  " + ",\n  ".join(map(encode, value)) + "\n ]"
+        if isinstance(value, list) and value
+        else f"{encode(key)}: {encode(value)}"
+        for key, value in document.items()
+    )
+    return "{\n " + ",\n ".join(members) + "\n}\n"
 
 
 def as_csv(rows: Sequence[records.Record]) -> str:

@@ -1,5 +1,6 @@
 """What all figures share: type, a look for each model, layout in inches, and saving."""
 
+import gc
 import io
 import logging
 import warnings
@@ -50,7 +51,7 @@ _STYLE: dict[Any, Any] = {
 _SAVING: dict[str, dict[str, Any]] = {
     "pdf": {"metadata": {"CreationDate": None}},
     "svg": {"metadata": {"Date": None}},
-    "png": {"pil_kwargs": {"compress_level": 3}},
+    "png": {"pil_kwargs": {"compress_level": 2}},
 }
 
 
@@ -134,7 +135,15 @@ def add_text(figure: Figure, left: float, top: float, text: str, **style: Any) -
 
 def saved(figure: Figure, suffix: str) -> bytes:
     output = io.BytesIO()
-    figure.savefig(output, format=suffix, **_SAVING[suffix])
+    was_collecting = gc.isenabled()
+    # Embedding a font makes so many objects that the collector, left to itself, would take a fifth of the time.
+    gc.disable()
+    try:
+        figure.savefig(output, format=suffix, **_SAVING[suffix])
+    finally:
+        if was_collecting:
+            gc.collect(0)
+            gc.enable()
     return output.getvalue()
 
 

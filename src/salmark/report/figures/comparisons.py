@@ -23,19 +23,25 @@ from salmark.report.figures.canvas import (
     add_panel,
     add_text,
 )
-from salmark.report.grid import heading_of, letters_of
+from salmark.report.grid import heading_of, letters_of, shown_lead
 
 _MEASURES_ACROSS = 5
-_GAP = 0.2
+_GAP, _ABOVE = 0.2, 0.36
 # They differ in lightness too, so they survive grey print.
 _OUTCOMES = {"row beats column": BLUE, "column beats row": "#F5B971", "no significant difference": "#EEEEEE"}
+
+
+class _Panel(NamedTuple):
+    title: str
+    dataset: Dataset
+    measure: Measure
 
 
 class _Strip(NamedTuple):
     """Panels side by side, which share the models' names."""
 
-    dataset: Dataset
-    measures: list[Measure]
+    title: str
+    panels: list[_Panel]
 
 
 class _Shape(NamedTuple):
@@ -56,18 +62,22 @@ def means_figures(canvas: Canvas, run: Run, datasets: Sequence[Dataset]) -> Iter
 
 
 def significance_figures(canvas: Canvas, run: Run, datasets: Sequence[Dataset]) -> Iterator[Figure]:
-    """Who beats whom. Columns bear the models' letters."""
+    """Who beats whom. Columns bear the models' letters. If all measures would fill pages, one stands for them."""
     letters = letters_of(run)
     labels = [f"{canvas.label(model)}  {letter}" for model, letter in letters.items()]
     room = PAGE_WIDTH - canvas.width_of(labels) - 0.15
-    across = max(1, min(_MEASURES_ACROSS, len(run.shown), int(room / (0.085 * len(labels) + _GAP))))
+    across = max(1, min(_MEASURES_ACROSS, int(room / (0.085 * len(labels) + _GAP))))
     side = min(0.22 * len(labels), room / across - _GAP)
     shape = _Shape(max(side, 0.6), side, 0.14)
 
     def draw(canvas: Canvas, axes: Axes, dataset: Dataset, measure: Measure) -> None:
         _draw_matrix(axes, run, dataset, measure, side)
 
-    strips = _strips(run, [dataset for dataset in datasets if len(dataset.models) > 1], across)
+    contested = [dataset for dataset in datasets if len(dataset.models) > 1]
+    strips = _strips(run, contested, across)
+    if len(strips) * (side + _ABOVE + shape.below) > 2 * PAGE_HEIGHT:
+        lead = shown_lead(run)
+        strips = _split(heading_of(lead), [_Panel(dataset.name, dataset, lead) for dataset in contested], across)
     for figure in _pages(canvas, strips, labels, shape, draw, footer=0.25, least_width=4.4):
         handles = [Patch(color=colour, label=outcome) for outcome, colour in _OUTCOMES.items()]
         figure.legend(handles=handles, loc="lower center", ncols=3, handlelength=1, columnspacing=1.2)
@@ -77,10 +87,14 @@ def significance_figures(canvas: Canvas, run: Run, datasets: Sequence[Dataset]) 
 def _strips(run: Run, datasets: Sequence[Dataset], across: int) -> list[_Strip]:
     measures = [run.measure(name) for name in run.shown]
     return [
-        _Strip(dataset, measures[start : start + across])
+        strip
         for dataset in datasets
-        for start in range(0, len(measures), across)
+        for strip in _split(dataset.name, [_Panel(heading_of(item), dataset, item) for item in measures], across)
     ]
+
+
+def _split(title: str, panels: list[_Panel], across: int) -> list[_Strip]:
+    return [_Strip(title, panels[start : start + across]) for start in range(0, len(panels), across)]
 
 
 def _pages(
@@ -93,24 +107,24 @@ def _pages(
     footer: float,
     least_width: float = 2.5,
 ) -> Iterator[Figure]:
-    left, above = canvas.width_of(labels) + 0.15, 0.36
-    pitch = above + shape.height + shape.below
+    left = canvas.width_of(labels) + 0.15
+    pitch = _ABOVE + shape.height + shape.below
     step = max(1, int((PAGE_HEIGHT - footer) / pitch))
     size = min(FONT_SIZE, 72 * shape.height / len(labels))
     for start in range(0, len(strips), step):
         page = strips[start : start + step]
-        width = left + len(strips[0].measures) * (shape.width + _GAP)
+        width = left + len(strips[0].panels) * (shape.width + _GAP)
         figure = Figure((max(width, least_width), len(page) * pitch + footer))
-        for place, (dataset, measures) in enumerate(page):
-            top = place * pitch + above
-            add_text(figure, 0.05, top - 0.25, canvas.label(dataset.name), fontsize=FONT_SIZE + 1.5)
+        for place, strip in enumerate(page):
+            top = place * pitch + _ABOVE
+            add_text(figure, 0.05, top - 0.25, canvas.label(strip.title), fontsize=FONT_SIZE + 1.5)
             for row, (model, label) in enumerate(zip(canvas.models, labels, strict=True)):
                 colour = VERMILION if model == canvas.highlight else "black"
                 middle = top + (row + 0.5) * shape.height / len(labels)
                 add_text(figure, left - 0.07, middle, label, horizontalalignment="right", fontsize=size, color=colour)
-            for column, measure in enumerate(measures):
+            for column, (title, dataset, measure) in enumerate(strip.panels):
                 axes = add_panel(figure, left + column * (shape.width + _GAP), top, shape.width, shape.height)
-                axes.set_title(canvas.label(heading_of(measure)), fontsize=FONT_SIZE, pad=3)
+                axes.set_title(canvas.label(title), fontsize=FONT_SIZE, pad=3)
                 axes.set_ylim(len(labels) - 0.5, -0.5)
                 axes.yaxis.set_visible(False)
                 draw(canvas, axes, dataset, measure)
@@ -133,7 +147,7 @@ def _draw_means(canvas: Canvas, axes: Axes, dataset: Dataset, measure: Measure) 
         axes.scatter(values, rows, s=[20 if colour == VERMILION else 9 for colour in colours], c=colours, linewidths=0)
     axes.spines["left"].set_visible(False)
     axes.margins(x=0.08)
-    axes.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
 
 
 def _draw_matrix(axes: Axes, run: Run, dataset: Dataset, measure: Measure, side: float) -> None:

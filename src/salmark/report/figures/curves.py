@@ -88,4 +88,4 @@ def _draw(canvas: Canvas, axes: Axes, lines: dict[str, Points]) -> None:
     axes.margins(0.02, 0.04)
     axes.grid(True)
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(8 if axis is axes.yaxis else 6, steps=[1, 2, 5, 10]))

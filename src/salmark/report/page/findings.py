@@ -1,12 +1,13 @@
 """A run in plain words: what was found, and how."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from salmark.errors import counted, some
 from salmark.evaluation.fixation_truth import CENTER_BIAS, HUMAN
 from salmark.evaluation.run import Dataset, Run
 from salmark.measures.measure import Measure
-from salmark.report.grid import describe_test, lead_measure, number, p_value
+from salmark.report.grid import describe_test, number, p_value, rivals, shown_lead
 
 HOLM = "Holm (1979), A simple sequentially rejective multiple test procedure, Scandinavian Journal of Statistics"
 
@@ -26,8 +27,7 @@ _AVERAGING = {
 
 
 def findings(run: Run) -> Iterator[str]:
-    lead = lead_measure(run)
-    lead = lead if lead.name in run.shown else run.measure(run.shown[0])
+    lead = shown_lead(run)
     for dataset in _wholes(run):
         if sentences := [*_on_leader(run, dataset, lead), *_on_references(dataset, lead), *_on_area(run, dataset)]:
             yield " ".join([f"On {_described(dataset)}, {sentences[0]}", *sentences[1:]])
@@ -38,10 +38,9 @@ def findings(run: Run) -> Iterator[str]:
 def methods(run: Run) -> str:
     protocol, choices = run.protocol, run.protocol.choices()
     measures = [run.measure(name) for name in run.shown]
-    rivals = [model for model in run.models if model not in (CENTER_BIAS, HUMAN)]
     truth = "object masks" if protocol.truth == "masks" else "eye fixations"
     sentences = [
-        f"We evaluated {counted(len(rivals), 'model')} against the {truth} of "
+        f"We evaluated {counted(len(rivals(run)), 'model')} against the {truth} of "
         f"{_listed([_described(dataset) for dataset in _wholes(run)])} with salmark {run.version}, "
         f"under its {protocol.name} protocol.",
         f"We report {_listed([_cited(measure) for measure in measures])}.",
@@ -97,25 +96,25 @@ def _cited(measure: Measure) -> str:
     return f"{_called(measure)} ({first}{' et al.' if comma else ''}, {rest.partition(')')[0]})"
 
 
-def _ranked(dataset: Dataset, measure: Measure) -> dict[str, float]:
+def _ranked(run: Run, dataset: Dataset, measure: Measure) -> dict[str, float]:
     """The models' values from the best to the worst, without the reference rows."""
     values = {model: dataset.models[model].scores[measure.name].value for model in dataset.having(measure.name)}
-    rivals = [model for model, value in values.items() if value == value and model not in (CENTER_BIAS, HUMAN)]
-    return {model: values[model] for model in sorted(rivals, key=lambda model: -measure.merit(values[model]))}
+    scored = [model for model in rivals(run) if not math.isnan(values.get(model, math.nan))]
+    return {model: values[model] for model in sorted(scored, key=lambda model: -measure.merit(values[model]))}
 
 
-def _leaders(dataset: Dataset, measure: Measure) -> list[str]:
-    merits = {model: measure.merit(value) for model, value in _ranked(dataset, measure).items()}
+def _leaders(run: Run, dataset: Dataset, measure: Measure) -> list[str]:
+    merits = {model: measure.merit(value) for model, value in _ranked(run, dataset, measure).items()}
     return [model for model, merit in merits.items() if merit >= max(merits.values()) - 1e-12]
 
 
 def _on_leader(run: Run, dataset: Dataset, lead: Measure) -> Iterator[str]:
-    values = _ranked(dataset, lead)
+    values = _ranked(run, dataset, lead)
     if not values:
         yield f"{_called(lead)} is undefined."
         return
-    (best, *rivals), leaders = values, _leaders(dataset, lead)
-    if not rivals:
+    (best, *behind), leaders = values, _leaders(run, dataset, lead)
+    if not behind:
         scores = dataset.models[best].scores
         figures = [
             f"{_called(run.measure(name))} {number(dataset.estimate(best, name).value)}"
@@ -126,19 +125,21 @@ def _on_leader(run: Run, dataset: Dataset, lead: Measure) -> Iterator[str]:
         return
     yield f"{some(leaders)} {'has' if len(leaders) == 1 else 'share'} the best {_called(lead)}, {number(values[best])}."
     tests = {test.b if test.a == best else test.a: test for test in run.comparisons(dataset, lead) if best in test[:2]}
-    close = [model for model in rivals if tests[model].winner != best and model not in leaders]
-    if all(tests[model].p is None for model in rivals):
+    close = [model for model in behind if tests[model].winner != best and model not in leaders]
+    if all(tests[model].p is None for model in behind):
         yield "There are too few samples to test the differences."
     elif close:
         yield f"The lead over {some(close)} is not significant, so it may be chance."
     elif len(leaders) == 1:
-        p = p_value(tests[rivals[0]].p_adjusted)
+        p = p_value(tests[behind[0]].p_adjusted)
         yield (
-            f"It is significantly ahead of {'every other model; next is ' if len(rivals) > 1 else ''}{rivals[0]}, "
-            f"with {number(values[rivals[0]])} (p {p if '<' in p else f'= {p}'})."
+            f"It is significantly ahead of {'every other model; next is ' if len(behind) > 1 else ''}{behind[0]}, "
+            f"with {number(values[behind[0]])} (p {p if '<' in p else f'= {p}'})."
         )
     others = {
-        _called(measure): _leaders(dataset, measure) for measure in map(run.measure, run.shown) if measure is not lead
+        _called(measure): _leaders(run, dataset, measure)
+        for measure in map(run.measure, run.shown)
+        if measure is not lead
     }
     if upsets := [f"{some(models, 2)} on {name}" for name, models in others.items() if models and best not in models]:
         yield f"The measures disagree: the best is {_listed(upsets)}."
@@ -153,8 +154,8 @@ def _on_references(dataset: Dataset, lead: Measure) -> Iterator[str]:
 
 
 def _on_area(run: Run, dataset: Dataset) -> Iterator[str]:
-    verdicts = list(run.segmentations(dataset))
+    verdicts = [found for found in run.segmentations(dataset) if found.model in rivals(run)]
     for verdict, amount in (("over-segments", "more"), ("under-segments", "less")):
         if models := [found.model for found in verdicts if found.verdict == verdict]:
             verb = "selects" if len(models) == 1 else "select"
-            yield f"{some(models, 4)} {verb} significantly {amount} area than the truth."
+            yield f"{_listed(models) if len(models) < 6 else some(models, 4)} {verb} significantly {amount} area than the truth."

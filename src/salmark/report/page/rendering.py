@@ -14,7 +14,7 @@ from markupsafe import Markup
 from salmark.report.escaping import printable
 from salmark.report.page.blocks import Block, Drawing, Entry, Section
 
-_FIGURE_BYTES = 3_000_000
+_FIGURE_BYTES = 2_600_000
 # Type of 7 points suits paper. On a screen, figures are shown this many pixels to the point.
 _ZOOM = 1.9
 
