@@ -17,7 +17,7 @@ from salmark.evaluation.study import Study
 from salmark.evaluation.truths import TruthSet
 from salmark.inputs.layout import Location, Maps, find_layout
 from salmark.inputs.typed import fixation_options
-from salmark.measures.protocols import resolve_protocol
+from salmark.measures.protocols import Protocol, resolve_protocol
 from salmark.statistics.paired import Testing
 
 
@@ -28,7 +28,7 @@ def evaluate(
     fixations: Location | None = None,
     densities: Location | None = None,
     images: Location | None = None,
-    protocol: str = "standard",
+    protocol: str | Protocol = "standard",
     measures: str | Sequence[str] | None = None,
     missing: str = "error",
     by: Location | Sequence[Location] = (),

@@ -27,7 +27,8 @@ class Tally(NamedTuple):
     moments: np.ndarray
     """Of p, shaped 4 blocks × (background, object) × (count, sum, squares, unevenness).
 
-    Unevenness is the summed distance from the block's first value. Unlike a variance, it is exactly 0 in a constant block.
+    Unevenness is the summed distance from the block's first value. Unlike a variance, it is exactly 0 in a
+    constant block.
     """
     counts: np.ndarray
     """Of selected pixels, shaped (background, object) × 258 thresholds."""
@@ -188,13 +189,13 @@ def _adaptive_cut(moments: np.ndarray, scale: tuple, rule: tuple) -> float:
 @kernel
 def _select(
     values: np.ndarray, counts: np.ndarray, scale: tuple, cut: float, levels: np.ndarray, into: np.ndarray
-) -> tuple[int, int]:
+) -> tuple[np.int64, np.int64]:
     """Find each value's level, and count what the adaptive and the binary threshold select.
 
     `into` gets the totals of `counts`; the result is the number of values.
     """
     black, white, slack, divisor = scale
-    adaptive = binary = adaptive_values = binary_values = 0
+    adaptive = binary = adaptive_values = binary_values = np.int64(0)
     steps = 255 / (white - black)
     for index in range(len(values)):
         value, count = np.float64(values[index]), np.int64(counts[index])
@@ -209,8 +210,8 @@ def _select(
         levels[index] = np.int32(level)
         adaptive_values += np.int64(value - black > cut)
         binary_values += np.int64(is_above_half)
-        adaptive += count if value - black > cut else 0
-        binary += count if is_above_half else 0
+        adaptive += count * np.int64(value - black > cut)
+        binary += count * np.int64(is_above_half)
     into[0], into[1] = adaptive, binary
     return adaptive_values, binary_values
 
