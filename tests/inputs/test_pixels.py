@@ -130,6 +130,17 @@ def test_labels_are_decided_for_the_whole_data_set(tmp_path, rng):
     assert "no object in 2 faint masks: 00, 01" in notes
 
 
+def test_one_crowded_image_does_not_empty_a_data_set_of_labels(tmp_path):
+    for index in range(30):
+        cells = np.arange(1, 197).reshape(14, 14) * (np.arange(196).reshape(14, 14) < (190 if index == 1 else 60))
+        labels = np.uint8(np.kron(cells, np.pad(np.ones((6, 6)), 1)))
+        save(tmp_path / "masks" / f"{index:02}.png", labels)
+        save(tmp_path / "maps" / f"{index:02}.png", labels > 0)
+    with pytest.raises(salmark.SalmarkError, match="--mask-threshold 0"):
+        salmark.evaluate(tmp_path / "maps", masks=tmp_path / "masks")
+    assert salmark.evaluate(tmp_path / "maps", masks=tmp_path / "masks", mask_threshold=0).value("mae") == 0
+
+
 def test_soft_edges_and_grades_are_cut_at_the_midpoint(rng):
     soft = np.uint8(ndimage.gaussian_filter(255.0 * blob(rng), 1))
     graded = np.uint8(blob(rng) * 85 + blob(rng) * 170)

@@ -63,11 +63,12 @@ class MaskFolder(TruthSet):
             listing.notes,
         )
         self.is_threshold_stated = is_threshold_stated
-        self.has_labels = False
-        if not is_threshold_stated:
-            self._survey(listing.location)
+        self.location = listing.location
+        self.has_labels = not is_threshold_stated and self._survey(sorted(self.files.values())) == Remark.FAINT
+        self._scored: list[str] = []
 
     def sources(self, matched: Matched, study: Study) -> dict[str, TruthSource]:
+        self._scored = [self.files[image] for image in matched.images]
         photos = matched.photos if study.requiring("photo") else {}
         return {image: MaskFile(self.files[image], self.has_labels, photos.get(image)) for image in matched.images}
 
@@ -78,6 +79,9 @@ class MaskFolder(TruthSet):
         seen = np.bitwise_or.reduce(observations.truth_remarks)
         if self.is_threshold_stated or not seen & Remark.FAINT:
             return False
+        if seen & Remark.BRIGHT:
+            # These few may be all that keeps the rest from being read as labels.
+            self._survey(chosen(self._scored, observations.truth_remarks & Remark.BRIGHT))
         guess, self.has_labels = self.has_labels, not seen & Remark.BRIGHT
         return guess != self.has_labels
 
@@ -93,8 +97,8 @@ class MaskFolder(TruthSet):
             "--mask-threshold 0 takes every pixel that is not black."
         ]
 
-    def _survey(self, location: str) -> None:
-        paths = sorted(self.files.values())
+    def _survey(self, paths: list[str]) -> int:
+        """Refuse these masks if a sample looks like something else, and say which kinds of brightness it holds."""
         looks, seen, pixels = [], 0, 0
         for path in paths[:: -(-len(paths) // SAMPLE)]:
             # The workers will name every bad file.
@@ -104,5 +108,5 @@ class MaskFolder(TruthSet):
                 seen, pixels = seen | brightness(levels), pixels + levels.size
             if pixels > _ENOUGH_PIXELS and set(looks) == {"mask"}:
                 break
-        refuse_lookalikes(looks, location)
-        self.has_labels = seen == Remark.FAINT
+        refuse_lookalikes(looks, self.location)
+        return seen

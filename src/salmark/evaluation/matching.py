@@ -53,7 +53,10 @@ def match(
     sources = [*maps.values(), photos] if "images" in files.truth else list(maps.values())
     common = [image for image in wanted if all(image in paths for paths in sources)] if gaps else wanted
     if not common:
-        advice = "No image has all its files. If the names differ, give a pattern such as 'folder/pred{image}.png'."
+        advice = (
+            "No image has all its files. If the names differ, give a pattern such as 'folder/pred{image}.png'. "
+            "If the folder holds a folder for each model, pass folder/*."
+        )
         raise SalmarkError("\n".join([*gaps, advice]))
     if gaps and missing == "error":
         advice = f"Add the files, or pass --missing common to score the {counted(len(common), 'image')} that all have."

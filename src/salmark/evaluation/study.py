@@ -140,7 +140,7 @@ class Study:
         hint = f" {_PUBLISHED}" if self.protocol.truth == "masks" else ""
         treatment = {
             "undefined": f"are left out of the measures that need an object.{hint}",
-            "zero": "score 0 in the measures that need an object, however good the map.",
+            "zero": "score 0 in F and its kin, however good the map.",
             "skip": "are left out.",
         }[self.protocol.empty_masks]
         yield f"Images with an empty mask ({len(names):,}: {some(names)}) {treatment}"

@@ -22,6 +22,14 @@ SAMPLE = 7
 _MIDPOINT = 128
 _VOID = 255
 _LARGEST_CLASS_LABEL = 20
+_LOOKALIKES = {
+    "smooth": "looks like smooth saliency maps or fixation densities, not object masks. Check that maps and masks "
+    "are not swapped, pass densities with --densities, or go ahead with --mask-threshold 128.",
+    "voided": "looks like class labels with 255 for void, so the threshold would take the void for the object. "
+    "Save them with their palette or as 0 and 255, or state --mask-threshold.",
+    "instances": "looks like instance labels that run past 128, of which the threshold would drop the first 128. "
+    "Pass --mask-threshold 0.",
+}
 _PHOTO = "looks like a photo or a heat map, not a mask. Give masks with the object on black."
 
 
@@ -66,18 +74,9 @@ def foreground(mask: np.ndarray, threshold: Threshold) -> np.ndarray:
 
 def refuse_lookalikes(looks: Sequence[str], origin: object) -> None:
     """Refuse masks if the default threshold would misread most of a sample, going by their `look`."""
-    if 2 * looks.count("smooth") > len(looks):
-        raise FileError(
-            origin,
-            "looks like smooth saliency maps or fixation densities, not object masks. Check that maps and masks "
-            "are not swapped, pass densities with --densities, or go ahead with --mask-threshold 128.",
-        )
-    if 2 * looks.count("voided") > len(looks):
-        raise FileError(
-            origin,
-            "looks like class labels with 255 for void, so the threshold would take the void for the object. "
-            "Save them with their palette or as 0 and 255, or state --mask-threshold.",
-        )
+    for kind, cause in _LOOKALIKES.items():
+        if 2 * looks.count(kind) > len(looks):
+            raise FileError(origin, cause)
 
 
 def _level(mask: np.ndarray, threshold: float) -> float:
@@ -85,7 +84,7 @@ def _level(mask: np.ndarray, threshold: float) -> float:
     return level if mask.dtype.kind == "f" else int(level)
 
 
-def look(mask: np.ndarray) -> Literal["mask", "smooth", "voided"]:
+def look(mask: np.ndarray) -> Literal["mask", "smooth", "voided", "instances"]:
     if mask.dtype == bool:
         return "mask"
     white = full_scale(mask)
@@ -96,12 +95,21 @@ def look(mask: np.ndarray) -> Literal["mask", "smooth", "voided"]:
     bright = foreground(mask, _MIDPOINT)
     if not counts[_LARGEST_CLASS_LABEL + 1 :].any():
         return "voided" if counts.max() > np.count_nonzero(bright) / 2 else "mask"
+    if counts[1:_MIDPOINT].all() and counts.sum() > np.count_nonzero(mask == white) and _are_patches(mask, between):
+        return "instances"
     # Anti-aliasing and ringing hug the outline, and graded masks use a few levels; a smooth map does neither.
     middle = np.sort(counts[16:240])
     outline = np.count_nonzero(bright[1:] != bright[:-1]) + np.count_nonzero(bright[:, 1:] != bright[:, :-1])
     off_the_grades = middle[:-16].sum()
     is_widespread = middle.sum() > min(8 * outline, mask.size / 2)
     return "smooth" if is_widespread and off_the_grades > middle.sum() / 3 else "mask"
+
+
+def _are_patches(mask: np.ndarray, between: np.ndarray) -> bool:
+    """Whether the grey pixels form flat patches, with jumps between them where a smooth map has small steps."""
+    steps = abs(np.diff(mask * (255 / full_scale(mask)), axis=1))[between[:, 1:]]
+    changes = steps[steps > 0]
+    return 0 < 2 * changes.size < steps.size and bool(np.median(changes) > 8)
 
 
 def _on_a_known_scale(grey: np.ndarray, origin: object) -> np.ndarray:
