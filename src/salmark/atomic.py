@@ -128,7 +128,8 @@ def _write(path: Path, content: Content) -> str:
 def _swap(folder: Path, names: list[str]) -> None:
     workshop, own = folder / _WORKSHOP, _own_files(folder)
     _refuse_clashes(folder, [path for name in names for path in _in_the_way(folder, name)], own)
-    write_bytes(workshop / "undo.json", json.dumps({"earlier": own, "new": names}).encode())
+    _write(workshop / "draft" / ".undo", json.dumps({"earlier": own, "new": names}).encode())
+    _move(workshop / "draft" / ".undo", workshop / "undo.json")
     for name in own:
         with _replacing(folder / name):
             _move(folder / name, workshop / "earlier" / name)

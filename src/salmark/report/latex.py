@@ -144,6 +144,6 @@ def _cell(cell: Cell | None, grid: Grid) -> str:
     if cell.beats and command:
         spaced = abridged(cell.beats, grid.letters).replace(",", ", ")
         lines = [line.replace(" ", "").replace("–", "--") for line in textwrap.wrap(spaced, _LETTERS_IN_A_LINE)]
-        below = "".join(rf"\\[-0.45em]{{\tiny {line}}}" for line in lines)
+        below = r"\\[-0.25em]" + r"\\[-0.45em]".join(rf"{{\tiny {line}}}" for line in lines)
         return rf"\begin{{tabular}}[t]{{@{{}}l@{{}}}}{text}{below}\end{{tabular}}"
     return text

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from salmark.evaluation.run import Run
 from salmark.report.escaping import printable
-from salmark.report.grid import Cell, Grid, describe_segmentation, describe_test, grid_of, number
+from salmark.report.grid import Cell, Grid, describe_segmentation, describe_test, grid_of, heading_of, number
 
 WIDTH = 100
 _GAP = 2
@@ -64,7 +64,7 @@ def _tables(grid: Grid, width: int) -> Iterator[Table]:
     for separator in ("", "\n"):
         columns = [
             [
-                Text(f"{measure.label} {measure.arrow}"),
+                Text(heading_of(measure)),
                 *(_cell(grid.cells.get((model, measure.name)), grid.n(model), separator) for model in models),
             ]
             for measure in grid.measures

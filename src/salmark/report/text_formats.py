@@ -9,7 +9,7 @@ from typing import Any
 from salmark.evaluation.run import Run
 from salmark.report import records
 from salmark.report.escaping import for_markdown, for_spreadsheet
-from salmark.report.grid import Cell, describe_segmentation, describe_test, grid_of, number
+from salmark.report.grid import Cell, describe_segmentation, describe_test, grid_of, heading_of, number
 
 
 def json_document(run: Run) -> dict[str, Any]:
@@ -58,7 +58,7 @@ def as_markdown(run: Run) -> str:
     paragraphs = []
     for dataset in run.datasets:
         grid = grid_of(run, dataset)
-        heading = ["", "Model", "n", *(for_markdown(f"{item.label} {item.arrow}") for item in grid.measures)]
+        heading = ["", "Model", "n", *(for_markdown(heading_of(item)) for item in grid.measures)]
         rows = (
             [
                 letter,

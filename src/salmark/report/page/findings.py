@@ -158,4 +158,5 @@ def _on_area(run: Run, dataset: Dataset) -> Iterator[str]:
     for verdict, amount in (("over-segments", "more"), ("under-segments", "less")):
         if models := [found.model for found in verdicts if found.verdict == verdict]:
             verb = "selects" if len(models) == 1 else "select"
-            yield f"{_listed(models) if len(models) < 6 else some(models, 4)} {verb} significantly {amount} area than the truth."
+            subject = _listed(models) if len(models) < 6 else some(models, 4)
+            yield f"{subject} {verb} significantly {amount} area than the truth."
