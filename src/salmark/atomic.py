@@ -1,5 +1,6 @@
 """Writes that happen whole or not at all."""
 
+import errno
 import hashlib
 import json
 import os
@@ -27,8 +28,10 @@ def writing_to(target: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        is_forbidden = isinstance(error, PermissionError) or error.errno == errno.EROFS
+        remedy = "Make it writable" if is_forbidden else "Free some space"
         raise SalmarkError(
-            f"Cannot write {target}: {error.strerror or error}. Free some space or choose another folder."
+            f"Cannot write {target}: {error.strerror or error}. {remedy} or choose another folder."
         ) from error
 
 

@@ -3,7 +3,7 @@
 import dataclasses
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -15,6 +15,7 @@ from salmark.statistics.paired import Comparison
 if TYPE_CHECKING:
     import polars as pl
     from matplotlib.figure import Figure
+    from rich.console import RenderableType
 
     from salmark.report.additions import Additions
     from salmark.report.gallery import Pictures
@@ -110,6 +111,21 @@ class Results(Run):
 
         return Additions()
 
+    def _as_text(self, output_format: str) -> str:
+        """As "json", "csv", "markdown" or "latex"."""
+        from salmark.report import latex, text_formats
+
+        if output_format == "json":
+            return text_formats.as_json(text_formats.json_document(self))
+        writers = {"csv": text_formats.summary_csv, "markdown": text_formats.as_markdown, "latex": latex.as_latex}
+        return writers[output_format](self)
+
+    def _terminal_parts(self, width: int) -> "Iterator[RenderableType]":
+        from salmark.report import terminal
+
+        yield from terminal.score_tables(self, width)
+        yield terminal.signature_line(self.signature)
+
     def _repr_html_(self) -> str:
         from salmark.report.page.blocks import Bullets
         from salmark.report.page.rendering import as_fragment
@@ -124,18 +140,23 @@ class Results(Run):
         from salmark.report.escaping import printable
 
         notes = (Text(f"Note: {printable(note)}") for note in self.notes)
-        return terminal.as_plain_text([*terminal.score_tables(self), terminal.signature_line(self.signature), *notes])
+        return terminal.as_plain_text([*self._terminal_parts(terminal.WIDTH), *notes])
 
 
 def load(folder: Folder) -> Results:
     """Reopen a run that `Results.save` or ``--out`` wrote. Neither its maps nor its truth are needed."""
     from salmark.evaluation.storage import read_run
+    from salmark.ranking import evidence
     from salmark.report import gallery
 
     run, attachments = read_run(Path(folder).expanduser())
     results = Results.of(run)
     if gallery.FILE in attachments:
         results._pictures = gallery.unpack(attachments[gallery.FILE])
+    if evidence.FILE in attachments:
+        from salmark.api.scorecard_results import Scorecard
+
+        return Scorecard.around(results, evidence.Evidence.from_bytes(attachments[evidence.FILE]))
     return results
 
 
@@ -161,6 +182,7 @@ def merge(
     SalmarkError
         If the runs differ in truth or protocol, or give one model different scores.
     """
+    from salmark.api.scorecard_results import refuse_published, with_scorecards
     from salmark.evaluation.merging import merge_runs
 
     if not runs or not all(isinstance(run, Results | str | os.PathLike) for run in runs):
@@ -169,13 +191,14 @@ def merge(
         (f"run {place}", run) if isinstance(run, Results) else (os.fspath(run), load(run))
         for place, run in enumerate(runs, 1)
     )
+    refuse_published(list(labelled.values()))
     results = Results.of(merge_runs(labelled))
     results._pictures = {key: strip for run in labelled.values() for key, strip in run._pictures.items()}
     chosen: dict[str, Any] = {name: value for name, value in (("test", test), ("alpha", alpha)) if value is not None}
     results.testing = dataclasses.replace(results.testing, **chosen)
     if measures is not None:
         results.shown = _stored(results, measures)
-    return results
+    return with_scorecards(results, list(labelled.values()))
 
 
 def _stored(run: Run, names: str | Sequence[str]) -> list[str]:

@@ -66,19 +66,9 @@ def save(results: "Results", out: Path, highlight: str | None) -> None:
 
 def _print(results: "Results", output_format: Format) -> None:
     if output_format is Format.table:
-        from salmark.report import terminal
-
         screen = console()
-        for part in terminal.score_tables(results, screen.width):
-            screen.print(part)
-        screen.print(terminal.signature_line(results.signature), soft_wrap=True)
+        for part in results._terminal_parts(screen.width):
+            # A signature stays on one line, so that it can be copied.
+            screen.print(part, soft_wrap=getattr(part, "overflow", None) == "fold")
     else:
-        from salmark.report import latex, text_formats
-
-        writers = {
-            Format.json: lambda run: text_formats.as_json(text_formats.json_document(run)),
-            Format.csv: text_formats.summary_csv,
-            Format.markdown: text_formats.as_markdown,
-            Format.latex: latex.as_latex,
-        }
-        sys.stdout.write(writers[output_format](results))
+        sys.stdout.write(results._as_text(output_format))

@@ -50,6 +50,21 @@ def figures_of(run: Run, additions: Additions, highlight: str | None) -> dict[st
         return dict(_figures(run, additions, canvas))
 
 
+def drawn_figures(run: Run, additions: Additions, highlight: str | None) -> tuple[dict[str, bytes], dict[str, bytes]]:
+    """Every figure's files by their paths, and its SVG by its name."""
+    from salmark.report.figures.canvas import Canvas, saved
+
+    canvas = Canvas(run, highlight)
+    with canvas.styled():
+        drawn = {
+            (name, suffix): saved(figure, suffix)
+            for name, figure in _figures(run, additions, canvas)
+            for suffix in FIGURE_FORMATS
+        }
+    files = {f"figures/{name}.{suffix}": content for (name, suffix), content in drawn.items()}
+    return files, {name: content for (name, suffix), content in drawn.items() if suffix == "svg"}
+
+
 def check_highlight(run: Run, highlight: str | None) -> None:
     if highlight is not None and highlight not in run.models:
         raise unknown_choice("model to highlight", highlight, run.models)
@@ -66,7 +81,6 @@ def csv_file(frame: pl.DataFrame) -> Iterator[bytes]:
 def _files(
     run: Run, examples: gallery.Gallery, additions: Additions, highlight: str | None
 ) -> Iterator[tuple[str, Content]]:
-    from salmark.report.figures.canvas import Canvas, saved
     from salmark.report.page.rendering import as_page
     from salmark.report.page.sections import sections
 
@@ -79,15 +93,8 @@ def _files(
     yield "results.json", _encoded(text_formats.as_json({**text_formats.json_document(run), **additions.json}))
     yield "results.xlsx", as_workbook(run, additions.sheets)
     yield from additions.files.items()
-    canvas = Canvas(run, highlight)
-    with canvas.styled():
-        drawn = {
-            (name, suffix): saved(figure, suffix)
-            for name, figure in _figures(run, additions, canvas)
-            for suffix in FIGURE_FORMATS
-        }
-    yield from ((f"figures/{name}.{suffix}", content) for (name, suffix), content in drawn.items())
-    drawings = {name: content for (name, suffix), content in drawn.items() if suffix == "svg"}
+    figures, drawings = drawn_figures(run, additions, highlight)
+    yield from figures.items()
     yield "report.html", _encoded(as_page(additions.title, _scope(run), sections(run, examples, additions), drawings))
     pictures = {gallery.FILE: gallery.pack(examples.pictures)} if examples.pictures else {}
     yield from run_files(run, {**pictures, **additions.attachments}).items()
@@ -96,7 +103,8 @@ def _files(
 def _figures(run: Run, additions: Additions, canvas: "Canvas") -> Iterator[tuple[str, "Figure"]]:
     from salmark.report.figures.standard import standard_figures
 
-    yield from standard_figures(run, canvas)
+    if run.datasets:
+        yield from standard_figures(run, canvas)
     yield from ((name, draw(canvas)) for name, draw in additions.figures.items())
 
 

@@ -60,7 +60,7 @@ def _tables(grid: Grid, width: int) -> Iterator[Table]:
         [Text("model"), *(Text(printable(name)) for name in names)],
         [Text("n"), *(Text(str(grid.n(model) or "–")) for model in models)],
     ]
-    room = width - min(width // 2, sum(map(_width, lead)))
+    room = _room(lead, width)
     for separator in ("", "\n"):
         columns = [
             [
@@ -71,6 +71,16 @@ def _tables(grid: Grid, width: int) -> Iterator[Table]:
         ]
         if sum(map(_width, columns)) - _GAP <= room:
             break
+    yield from split_to_fit(lead, columns, width)
+
+
+def _room(lead: list[list[Text]], width: int) -> int:
+    return width - min(width // 2, sum(map(_width, lead)))
+
+
+def split_to_fit(lead: list[list[Text]], columns: list[list[Text]], width: int) -> Iterator[Table]:
+    """As many tables as the columns need, each of which starts with the `lead` columns."""
+    room = _room(lead, width)
     while columns:
         count = 1
         while count < len(columns) and sum(map(_width, columns[: count + 1])) - _GAP <= room:

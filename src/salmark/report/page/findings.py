@@ -84,6 +84,10 @@ def _listed(items: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
+def _named(models: Sequence[str]) -> str:
+    return _listed(models) if len(models) < 6 else some(models, 4)
+
+
 def _called(measure: Measure) -> str:
     return _WORDS.get(measure.name, measure.label)
 
@@ -123,13 +127,13 @@ def _on_leader(run: Run, dataset: Dataset, lead: Measure) -> Iterator[str]:
         ]
         yield f"{best} scores {_listed(figures)}."
         return
-    yield f"{some(leaders)} {'has' if len(leaders) == 1 else 'share'} the best {_called(lead)}, {number(values[best])}."
+    yield f"{_named(leaders)} {'has' if len(leaders) == 1 else 'share'} the best {_called(lead)}, {number(values[best])}."
     tests = {test.b if test.a == best else test.a: test for test in run.comparisons(dataset, lead) if best in test[:2]}
     close = [model for model in behind if tests[model].winner != best and model not in leaders]
     if all(tests[model].p is None for model in behind):
         yield "There are too few samples to test the differences."
     elif close:
-        yield f"The lead over {some(close)} is not significant, so it may be chance."
+        yield f"The lead over {_named(close)} is not significant, so it may be chance."
     elif len(leaders) == 1:
         p = p_value(tests[behind[0]].p_adjusted)
         yield (
@@ -158,5 +162,4 @@ def _on_area(run: Run, dataset: Dataset) -> Iterator[str]:
     for verdict, amount in (("over-segments", "more"), ("under-segments", "less")):
         if models := [found.model for found in verdicts if found.verdict == verdict]:
             verb = "selects" if len(models) == 1 else "select"
-            subject = _listed(models) if len(models) < 6 else some(models, 4)
-            yield f"{subject} {verb} significantly {amount} area than the truth."
+            yield f"{_named(models)} {verb} significantly {amount} area than the truth."
