@@ -13,12 +13,15 @@ if TYPE_CHECKING:
     from salmark.api.protocols import compare_protocols
     from salmark.api.results import Results, load, merge
     from salmark.api.score import score
+    from salmark.api.scorecard import scorecard
+    from salmark.api.scorecard_results import Scorecard
     from salmark.measures.registry import register_measure
 
 __all__ = [
     "Meter",
     "Results",
     "SalmarkError",
+    "Scorecard",
     "__version__",
     "compare_protocols",
     "evaluate",
@@ -27,11 +30,13 @@ __all__ = [
     "predict",
     "register_measure",
     "score",
+    "scorecard",
 ]
 
 _HOMES = {
     "Meter": "api.meter",
     "Results": "api.results",
+    "Scorecard": "api.scorecard_results",
     "compare_protocols": "api.protocols",
     "evaluate": "api.evaluate",
     "load": "api.results",
@@ -39,6 +44,7 @@ _HOMES = {
     "predict": "api.predict",
     "register_measure": "measures.registry",
     "score": "api.score",
+    "scorecard": "api.scorecard",
 }
 
 

@@ -85,12 +85,12 @@ def predict(
     if image is not None or images is None or out is None:
         raise SalmarkError('Pass one model and one photo, as in predict("sr", rgb), or else images= and out=.')
     folders = MapFolders((model.name, Path(out).expanduser() / model.name) for model in resolved)
-    folders.notes = notes = []
+    notes: list[str] = []
     photos = find_photos(images, notes)
     targets = [Target(model, folders[model.name]) for model in resolved]
     with computing(workers, executor, scheduler, progress) as compute:
         outcome = predict_photos(targets, photos, safe_compute(compute, resolved, notes), notes)
-    folders.made, folders.kept = outcome.made, outcome.kept
+    folders.made, folders.kept, folders.notes = outcome.made, outcome.kept, notes
     return folders
 
 

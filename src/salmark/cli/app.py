@@ -4,12 +4,14 @@ from typing import Annotated
 
 import typer
 
+from salmark.cli.demo import demo
 from salmark.cli.evaluate import evaluate
 from salmark.cli.measures import measures
 from salmark.cli.models import models
 from salmark.cli.predict import predict
 from salmark.cli.protocols import protocols
 from salmark.cli.report import report
+from salmark.cli.scorecard import scorecard
 from salmark.version import __version__
 
 app = typer.Typer(
@@ -37,5 +39,5 @@ def _salmark(
     """Score saliency models against object masks or eye fixations, test the differences, and rank the models."""
 
 
-for command in (evaluate, protocols, predict, report, measures, models):
+for command in (demo, evaluate, protocols, predict, scorecard, report, measures, models):
     app.command()(command)

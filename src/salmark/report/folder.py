@@ -1,6 +1,7 @@
 """The output folder."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,7 +22,7 @@ from salmark.report.workbook import as_workbook
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from salmark.report.figures.canvas import Canvas
+    from salmark.report.figures.standard import FigureFiles
 
 _ROWS_AT_ONCE = 5000
 # Excel reads a CSV as UTF-8 only if it starts with a byte order mark.
@@ -32,9 +33,12 @@ def write_folder(
     run: Run, folder: Path, pictures: gallery.Pictures, additions: Additions, highlight: str | None = None
 ) -> None:
     """Write the page, the tables, the figures and the saved run. `pictures` came with a loaded run."""
+    from salmark.report.figures.standard import drawing_files
+
     check_highlight(run, highlight)
     check_destination(folder, input_folders(run), files=additions.files, figures=additions.figures)
-    replace_files(folder, _files(run, gallery.Gallery(run, pictures), additions, highlight))
+    with drawing_files(run, additions.figures, highlight, FIGURE_FORMATS) as figure_files:
+        replace_files(folder, chain(_tables(run, additions), _page_and_run(run, pictures, additions, figure_files)))
 
 
 def write_run_alone(run: Run, folder: Path, additions: Additions) -> None:
@@ -42,12 +46,10 @@ def write_run_alone(run: Run, folder: Path, additions: Additions) -> None:
 
 
 def figures_of(run: Run, additions: Additions, highlight: str | None) -> dict[str, "Figure"]:
-    from salmark.report.figures.canvas import Canvas
+    from salmark.report.figures.standard import all_figures
 
     check_highlight(run, highlight)
-    canvas = Canvas(run, highlight)
-    with canvas.styled():
-        return dict(_figures(run, additions, canvas))
+    return all_figures(run, additions.figures, highlight)
 
 
 def drawn_figures(run: Run, additions: Additions, highlight: str | None) -> tuple[dict[str, bytes], dict[str, bytes]]:
@@ -78,12 +80,7 @@ def csv_file(frame: pl.DataFrame) -> Iterator[bytes]:
         yield _encoded(part.write_csv(include_header=False))
 
 
-def _files(
-    run: Run, examples: gallery.Gallery, additions: Additions, highlight: str | None
-) -> Iterator[tuple[str, Content]]:
-    from salmark.report.page.rendering import as_page
-    from salmark.report.page.sections import sections
-
+def _tables(run: Run, additions: Additions) -> Iterator[tuple[str, Content]]:
     yield "summary.csv", _encoded(_BYTE_ORDER_MARK + text_formats.summary_csv(run))
     yield "per_image.csv", csv_file(frames.per_image(run))
     yield "comparisons.csv", csv_file(frames.comparisons(run))
@@ -93,19 +90,20 @@ def _files(
     yield "results.json", _encoded(text_formats.as_json({**text_formats.json_document(run), **additions.json}))
     yield "results.xlsx", as_workbook(run, additions.sheets)
     yield from additions.files.items()
-    figures, drawings = drawn_figures(run, additions, highlight)
-    yield from figures.items()
+
+
+def _page_and_run(
+    run: Run, stored: gallery.Pictures, additions: Additions, figure_files: Callable[[], "FigureFiles"]
+) -> Iterator[tuple[str, Content]]:
+    from salmark.report.page.rendering import as_page
+    from salmark.report.page.sections import sections
+
+    examples, drawn = gallery.Gallery(run, stored), figure_files()
+    yield from ((f"figures/{name}.{suffix}", content) for (name, suffix), content in drawn.items())
+    drawings = {name: content for (name, suffix), content in drawn.items() if suffix == "svg"}
     yield "report.html", _encoded(as_page(additions.title, _scope(run), sections(run, examples, additions), drawings))
     pictures = {gallery.FILE: gallery.pack(examples.pictures)} if examples.pictures else {}
     yield from run_files(run, {**pictures, **additions.attachments}).items()
-
-
-def _figures(run: Run, additions: Additions, canvas: "Canvas") -> Iterator[tuple[str, "Figure"]]:
-    from salmark.report.figures.standard import standard_figures
-
-    if run.datasets:
-        yield from standard_figures(run, canvas)
-    yield from ((name, draw(canvas)) for name, draw in additions.figures.items())
 
 
 def _scope(run: Run) -> str:

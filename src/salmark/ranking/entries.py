@@ -1,0 +1,81 @@
+"""From what a user names to the models and folders that enter the table, with their cards."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from salmark.errors import SalmarkError, some
+from salmark.evaluation.prediction_models import refuse_duplicates
+from salmark.inputs import patterns
+from salmark.inputs.folders import image_key
+from salmark.inputs.layout import Location, find_layout
+from salmark.models import Card, Model, folder_card, read_cards, resolve_model
+from salmark.models.built_in import built_in_models
+from salmark.models.cards import card_from, located
+
+Cards = Location | Mapping[str, Card | Mapping[str, Any]]
+
+
+class Entry(NamedTuple):
+    name: str
+    card: Card
+    model: Model | None = None
+    folder: str | None = None
+    """Its finished maps, if salmark cannot run it."""
+
+
+def resolve_entries(specs: Sequence[tuple[str | None, Any]], notes: list[str]) -> list[Entry]:
+    is_folder = [_is_folder(spec, name is not None, notes) for name, spec in specs]
+    folders = named_folders(spec for spec, chosen in zip(specs, is_folder, strict=True) if chosen)
+    entries = [Entry(name, folder_card(_plain_folder(folder)), folder=folder) for name, folder in folders.items()]
+    models = [resolve_model(spec, name=name) for (name, spec), no in zip(specs, is_folder, strict=True) if not no]
+    entries = [*(Entry(model.name, model.card, model) for model in models), *entries]
+    refuse_duplicates(entry.name for entry in entries)
+    return entries
+
+
+def named_folders(specs: Iterable[tuple[str | None, Any]]) -> dict[str, str]:
+    """Folders are named and expanded as `evaluate` does it."""
+    texts = [spec if name is None else f"{name}={os.fspath(spec)}" for name, spec in specs]
+    if any(patterns.has(os.fspath(text), "dataset") for text in texts):
+        raise SalmarkError("A scorecard ranks models on one data set. Write its name in place of {dataset}.")
+    return find_layout(texts, {"images": "."}).datasets[0].maps if texts else {}
+
+
+def with_cards(entries: Sequence[Entry], cards: Cards | None, notes: list[str]) -> list[Entry]:
+    """Lay the user's cards over the models' own. A card that fits no model is likely a slip, so it is noted."""
+    if cards is not None and not isinstance(cards, Mapping):
+        cards = read_cards(os.path.expanduser(cards))
+    by_key = {image_key(entry.name): entry for entry in entries}
+    for name, given in (cards or {}).items():
+        with located(f"The card of {name}"):
+            card = given if isinstance(given, Card) else card_from(given)
+        if entry := by_key.get(image_key(name)):
+            by_key[image_key(name)] = entry._replace(card=card.over(entry.card))
+        else:
+            names = some((entry.name for entry in entries), 20)
+            notes.append(f"The card [{name}] matches no model, and is not used. The models are {names}.")
+    return list(by_key.values())
+
+
+def _is_folder(spec: Any, is_named: bool, notes: list[str]) -> bool:
+    """A built-in's name means the built-in, whatever lies in the working directory."""
+    if not isinstance(spec, str | os.PathLike):
+        return False
+    text = os.fspath(spec)
+    readings = [text] if is_named else [text, *(text[place + 1 :] for place, sign in enumerate(text) if sign == "=")]
+    for reading in filter(None, readings):
+        is_there = os.path.isdir(os.path.expanduser(reading))
+        if isinstance(spec, str) and reading.lower() in built_in_models():
+            if is_there:
+                notes.append(f"{reading} is the built-in model. For the folder of that name, write ./{reading}.")
+            return False
+        if is_there:
+            return True
+    is_path = isinstance(spec, os.PathLike) or "/" in text or os.sep in text
+    return is_path and not re.search(r"\.onnx$|:[\w.]+$", text, re.IGNORECASE)
+
+
+def _plain_folder(location: str) -> str:
+    return location.partition("{")[0].rpartition("/")[0] if patterns.has_field(location) else location

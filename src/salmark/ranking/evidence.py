@@ -1,0 +1,64 @@
+"""What is known of each model, before any points are given. It is stored with a saved run."""
+
+import json
+from dataclasses import asdict, dataclass, field
+
+import msgspec
+
+from salmark.errors import SalmarkError
+from salmark.models import Card
+from salmark.ranking.rules import Rules
+
+FILE = "evidence.json"
+
+FIGURES = {
+    "recall": "adaptive_recall",
+    "precision": "adaptive_precision",
+    "auc": "auc",
+    "f": "adaptive_f",
+    "rmse": "rmse",
+    "boundary_f": "boundary_f",
+    "first_hit": "first_hit",
+}
+"""By the table's name for a figure, its measure. One more figure, "spread", is the standard deviation of F."""
+
+
+@dataclass(frozen=True)
+class Timing:
+    milliseconds: float
+    """The median over the photos."""
+    photos: int | None = None
+    """None for a published time."""
+    is_full_resolution: bool | None = None
+    """Whether every map came out at its photo's size."""
+
+
+@dataclass
+class Entrant:
+    name: str
+    card: Card
+    figures: dict[str, float] = field(default_factory=dict)
+    """An unknown figure is absent."""
+    timing: Timing | None = None
+    attacked: dict[str, list[tuple[float, float] | None]] = field(default_factory=dict)
+    """By attack, the clean and the attacked F of each sampled image. None where no object is left."""
+
+
+@dataclass
+class Evidence:
+    rules: Rules
+    entrants: list[Entrant]
+    sample: list[str] = field(default_factory=list)
+    """The attacked images."""
+    published_in: str | None = None
+    """The name of the table that gave the figures, if salmark did not measure them."""
+
+    def as_bytes(self) -> bytes:
+        return json.dumps(asdict(self), allow_nan=False, default=lambda number: number.item()).encode()
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> "Evidence":
+        try:
+            return msgspec.convert(json.loads(content), cls)
+        except ValueError as error:
+            raise SalmarkError(f"{FILE} holds what this salmark cannot read ({error}). Upgrade salmark.") from error

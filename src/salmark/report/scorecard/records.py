@@ -1,0 +1,83 @@
+"""The decision as flat records, which data frames, JSON, CSV and the workbook all show."""
+
+from typing import Any
+
+from salmark.ranking.attacks import ATTACKS
+from salmark.ranking.decision import Decision, Row, Span
+from salmark.ranking.evidence import FIGURES
+from salmark.report.records import Record
+from salmark.report.scorecard.wording import verdict
+
+
+def json_members(decision: Decision) -> dict[str, Any]:
+    return {
+        "scorecard": [
+            {"model": row.model, "points": list(_points(row).values()), **_standing(row), **_figures(row)}
+            for row in decision.rows
+        ],
+        "winner": decision.winner and decision.winner.model,
+        "verdict": verdict(decision),
+        "cells": cell_records(decision),
+        "robustness": robustness_records(decision),
+        "attacked_images": decision.evidence.sample,
+        "omissions": [omission._asdict() for omission in decision.omissions],
+    }
+
+
+def table_records(decision: Decision) -> list[Record]:
+    return [{"model": row.model, **_points(row), **_standing(row), **_figures(row)} for row in decision.rows]
+
+
+def cell_records(decision: Decision) -> list[Record]:
+    return [
+        {
+            "model": row.model,
+            "criterion": name,
+            **_ends("points", cell.points),
+            "weight": weight,
+            "source": ", ".join(cell.sources),
+            "reason": cell.reason,
+        }
+        for row in decision.rows
+        for (name, cell), weight in zip(row.cells.items(), decision.rules.weights, strict=True)
+    ]
+
+
+def robustness_records(decision: Decision) -> list[Record]:
+    return [
+        {
+            "model": row.model,
+            "attack": key,
+            "family": ATTACKS[key].family,
+            "clean": found.clean,
+            "attacked": found.attacked,
+            "retention": found.value,
+            "ci_low": found.ci_low,
+            "ci_high": found.ci_high,
+            "n": found.n,
+        }
+        for row in decision.rows
+        for key, found in row.retentions.items()
+    ]
+
+
+def _points(row: Row) -> Record:
+    return {name: cell.points and cell.points.exact for name, cell in row.cells.items()}
+
+
+def _standing(row: Row) -> Record:
+    return {**_ends("total", row.total), **_ends("rank", row.rank), **_ends("first_share", row.first_share)}
+
+
+def _ends(name: str, span: Span | None) -> Record:
+    """The number itself is null unless its two ends agree."""
+    return {name: span and span.exact, f"{name}_low": span and span.low, f"{name}_high": span and span.high}
+
+
+def _figures(row: Row) -> Record:
+    timing = row.entrant.timing
+    return {
+        **{name: row.entrant.figures.get(name) for name in (*FIGURES, "spread")},
+        "milliseconds": timing and timing.milliseconds,
+        "timed_photos": timing and timing.photos,
+    }

@@ -1,0 +1,115 @@
+"""The scorecard's tables, before they are written in any format."""
+
+from collections.abc import Iterator
+
+from salmark.ranking.attacks import ATTACKS
+from salmark.ranking.decision import Cell, Decision, Row, Span
+from salmark.ranking.points import ROUNDING
+from salmark.ranking.resampling import Retention
+from salmark.ranking.rules import CRITERIA
+from salmark.report.grid import number
+from salmark.report.page.blocks import Entry, Table
+from salmark.report.scorecard import wording
+
+_DASH = Entry("–")
+_FIGURES = {"recall": "recall", "precision": "precision", "auc": "AUC", "f": "F"}
+
+
+def explained_tables(decision: Decision) -> Iterator[tuple[Table, str]]:
+    """The three that every format shows, each with its legend."""
+    yield decision_table(decision), wording.legend(decision)
+    yield evidence_table(decision), _evidence_legend(decision)
+    if any(row.retentions for row in decision.rows):
+        yield robustness_table(decision), wording.robustness_legend(decision)
+
+
+def decision_table(decision: Decision) -> Table:
+    criteria = [f"{place} {name}" for place, name in enumerate(CRITERIA, 1)]
+    rows: list[list[Entry | str]] = [
+        [
+            _span(row.rank),
+            row.model,
+            *map(_points, row.cells.values()),
+            _span(row.total)._replace(mark="best" if row is decision.winner else ""),
+            *([Entry(wording.percent(row.first_share), row.first_share.low)] if row.first_share else []),
+        ]
+        for row in decision.rows
+    ]
+    heading = ["rank", "model", *criteria, "total", *["first"] * bool(decision.resamples)]
+    return Table(heading, rows, "Decision table", ascending=["rank"])
+
+
+def evidence_table(decision: Decision) -> Table:
+    labels = {**_FIGURES, decision.rules.deviation: "σ", "boundary_f": "bound F", "first_hit": "first hit"}
+    rows: list[list[Entry | str]] = []
+    for row in decision.rows:
+        figures, timing, card = row.entrant.figures, row.entrant.timing, row.entrant.card
+        is_full = card.full_resolution if not timing or timing.is_full_resolution is None else timing.is_full_resolution
+        rows.append(
+            [
+                row.model,
+                *(Entry(number(figures.get(name)), figures.get(name)) for name in labels),
+                Entry(f"{timing.milliseconds:.1f}", timing.milliseconds) if timing else _DASH,
+                "–" if is_full is None else "yes" if is_full and card.full_resolution is not False else "no",
+            ]
+        )
+    return Table(["model", *labels.values(), "ms", "full size"], rows, "Evidence", ascending=["σ", "ms"])
+
+
+def robustness_table(decision: Decision) -> Table:
+    rows: list[list[Entry | str]] = [
+        [
+            row.model,
+            _clean(row),
+            *(_retention(row.retentions.get(key), decision.rules.retention) for key in ATTACKS),
+        ]
+        for row in decision.rows
+        if row.retentions
+    ]
+    return Table(["model", "clean F", *(attack.label for attack in ATTACKS.values())], rows, "Robustness")
+
+
+def reasons_table(row: Row) -> Table:
+    rows: list[list[Entry | str]] = [
+        [f"{place} {name}", _points(cell), ", ".join(cell.sources), cell.reason]
+        for place, (name, cell) in enumerate(row.cells.items(), 1)
+    ]
+    return Table(["criterion", "points", "source", "reason"], rows)
+
+
+def omissions_table(decision: Decision) -> Table:
+    rows = [[kind, dropped, ", ".join(leaders)] for kind, dropped, leaders in decision.omissions]
+    return Table(["without the", "named", "first, or possibly first"], rows)
+
+
+def _evidence_legend(decision: Decision) -> str:
+    if decision.evidence.published_in:
+        return f"As given in {decision.evidence.published_in}; salmark measured none of them."
+    return (
+        "Recall, precision and F are at the adaptive threshold. Boundary F decides shape. First hit, the share of maps "
+        "that peak in the largest object, earns no points. Times are medians on the machine that ran the scorecard."
+    )
+
+
+def _span(span: Span | None) -> Entry:
+    return _DASH if span is None else Entry(str(span), (span.low + span.high) / 2)
+
+
+def _points(cell: Cell) -> Entry:
+    marks = "d" * ("declared" in cell.sources) + "?" * ("unknown" in cell.sources and cell.points is not None)
+    return _span(cell.points)._replace(superscript=marks)
+
+
+def _clean(row: Row) -> Entry:
+    whole = row.retentions.get("mild_noise")
+    return Entry(number(whole.clean), whole.clean) if whole else _DASH
+
+
+def _retention(found: Retention | None, cut_off: float) -> Entry:
+    if found is None:
+        return _DASH
+    reach = "" if found.ci_high is None else f"±{100 * (found.ci_high - found.value):.0f}"
+    failure = "!" * (found.value < cut_off - ROUNDING)
+    return Entry(
+        f"{100 * found.value:.0f}{reach}", found.value, superscript=failure, detail=f"of {number(found.clean)}"
+    )

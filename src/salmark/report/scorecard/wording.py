@@ -1,0 +1,121 @@
+"""The table in plain sentences: who wins, why and how firmly."""
+
+from collections.abc import Iterable
+
+from salmark.errors import counted
+from salmark.ranking.attacks import ATTACKS
+from salmark.ranking.decision import Decision, Row, Span
+from salmark.ranking.rules import CRITERIA, DEVIATIONS
+
+ALONE = "Ranks need rivals: criteria 3 and 4, and so the total, compare models. Add one, such as center."
+
+
+def verdict(decision: Decision) -> list[str]:
+    if not decision.has_rivals:
+        return [f"{decision.rows[0].model} has been measured, but not ranked. {ALONE}"]
+    if decision.winner:
+        return [_lead(decision, decision.winner), *_firmness(decision, decision.winner)]
+    leaders = decision.leaders
+    if all(row.total and row.total.exact is not None for row in leaders):
+        shares = [f"{row.model} in {percent(row.first_share)}" for row in leaders if row.first_share]
+        resampled = [f"Of the resamples of the images, the first is {_listed(shares)}."] if shares else []
+        return [f"{_listed(row.model for row in leaders)} tie with {leaders[0].total} points.", *resampled]
+    open_cells = [name for name in CRITERIA if any("unknown" in row.cells[name].sources for row in leaders)]
+    return [
+        f"No winner is certain: {_listed((f'{row.model} ({row.total} points)' for row in leaders), 'or')} "
+        f"may come first, depending on what is unknown of {_listed(open_cells)}.",
+        "Declare those cells in a card, or supply what measures them, to settle it.",
+    ]
+
+
+def legend(decision: Decision) -> str:
+    rules = decision.rules
+    cells = [cell for row in decision.rows for cell in row.cells.values()]
+    criteria = ", ".join(f"({number}) {words}" for number, words in enumerate(CRITERIA.values(), 1))
+    parts = [
+        f"A model earns points as it {criteria}.",
+        "Criterion 3 sums the ranks of recall, precision, AUC and σ, and 4 those of F and σ.",
+        f"σ is {DEVIATIONS[rules.deviation]}.",
+    ]
+    if rules.is_weighted:
+        parts.append(f"The total weights them by {', '.join(f'{weight:g}' for weight in rules.weights)}.")
+    if any("declared" in cell.sources for cell in cells):
+        parts.append("A cell marked d is declared by a card, wholly or in part, and not measured.")
+    if decision.has_rivals and any("unknown" in cell.sources for cell in cells):
+        parts.append("A cell marked ? is not known: it, the total and the rank show the least and the most possible.")
+    if decision.resamples:
+        parts.append(f"First is the share of {decision.resamples:,} resamples of the images that the model wins.")
+    return " ".join(parts)
+
+
+def robustness_legend(decision: Decision) -> str:
+    return (
+        f"The percentage of the clean mean F that each attack leaves, with its 95% interval, on a seeded sample of "
+        f"{counted(len(decision.evidence.sample), 'image')}. ! marks less than {100 * decision.rules.retention:g}%. "
+        "Clean F is of the whole image; an attack that crops is held against the clean F of the same region."
+    )
+
+
+def methods(decision: Decision) -> list[str]:
+    rules, evidence = decision.rules, decision.evidence
+    sentences = [f"Models were ranked in the decision table of Zhang (2016), with σ as {DEVIATIONS[rules.deviation]}."]
+    if evidence.published_in:
+        return [*sentences, f"The figures were taken from {evidence.published_in}, and not measured."]
+    sentences.append(
+        f"Shape was good at a boundary F of {rules.good_shape:g} and rough at {rules.rough_shape:g}, "
+        f"with a tolerance of {100 * rules.boundary_tolerance:g}% of the diagonal."
+    )
+    if evidence.sample:
+        sentences.append(
+            f"A family of attacks was resisted if each kept {100 * rules.retention:g}% of the mean adaptive F on "
+            f"{counted(len(evidence.sample), 'image')}: {_listed(attack.description for attack in ATTACKS.values())}."
+        )
+    if any(entrant.timing for entrant in evidence.entrants):
+        sentences.append(f"Real time was a median of at most {rules.real_time_ms:g} ms an image.")
+    return sentences
+
+
+def percent(share: Span) -> str:
+    """Only certainty is 0% or 100%."""
+    low, high = (
+        f"{min(max(100 * end, 0.1), 99.9) if 0 < end < 1 else 100 * end:.1f}".removesuffix(".0") for end in share
+    )
+    return f"{low}%" if low == high else f"{low}–{high}%"
+
+
+def _lead(decision: Decision, winner: Row) -> str:
+    rival = max((row for row in decision.rows if row is not winner), key=lambda row: row.total.high if row.total else 0)
+    gains = {}
+    for name, weight in zip(CRITERIA, decision.rules.weights, strict=True):
+        own, other = winner.cells[name].points, rival.cells[name].points
+        if own and other and (gain := weight * (own.low - other.high)) > 0:
+            gains[name] = gain
+    reasons = [f"{CRITERIA[name]} (+{gains[name]:g})" for name in sorted(gains, key=lambda name: -gains[name])[:2]]
+    is_open = any(row.total and row.total.exact is None for row in decision.rows)
+    return (
+        f"{winner.model} wins with {winner.total} points{', whatever the unknown cells hold' if is_open else ''}, "
+        f"ahead of {rival.model} with {rival.total}, chiefly on how well it {_listed(reasons)}."
+    )
+
+
+def _firmness(decision: Decision, winner: Row) -> list[str]:
+    clauses = []
+    if winner.first_share:
+        clauses.append(f"comes first in {percent(winner.first_share)} of the resamples of the images")
+    upsets = [omission for omission in decision.omissions if omission.leaders != [winner.model]]
+    if upsets:
+        cases = [
+            f"{'the rival' if kind == 'rival' else 'the criterion'} {dropped} "
+            f"({_listed(leaders, 'or')} {'wins' if len(leaders) == 1 else 'may win'})"
+            for kind, dropped, leaders in upsets[:3]
+        ]
+        more = [f"in {counted(len(upsets) - 3, 'more case')}"] if len(upsets) > 3 else []
+        clauses.append(f"does not stay alone in front without {_listed([*cases, *more], 'or')}")
+    elif kinds := dict.fromkeys(omission.kind for omission in decision.omissions):
+        clauses.append(f"stays first when any one {_listed(kinds, 'or')} is dropped")
+    return [f"It {', and '.join(clauses)}."] if clauses else []
+
+
+def _listed(items: Iterable[str], joint: str = "and") -> str:
+    *rest, last = list(items) or [""]
+    return f"{', '.join(rest)} {joint} {last}" if rest else last
