@@ -1,3 +1,4 @@
+import dataclasses
 import io
 import shutil
 import subprocess
@@ -13,6 +14,8 @@ from support import blob
 
 import salmark
 from salmark.report.figures import fonts
+from salmark.report.figures.canvas import Canvas, saved
+from salmark.report.figures.standard import drawing_files
 
 
 @pytest.fixture
@@ -93,3 +96,11 @@ def test_the_matrix_shows_the_tests(hostile, cjk_font):
 def test_an_unknown_highlight_is_refused(hostile):
     with pytest.raises(salmark.SalmarkError, match="Did you mean '=1\\+1'"):
         hostile.figures(highlight="1+1")
+
+
+def test_a_second_process_draws_the_same_curves(twenty):
+    run = dataclasses.replace(twenty, datasets=twenty.datasets[:2], shown=["mae"])
+    with drawing_files(run, {}, None, ["svg"]) as files:
+        drawn = files()
+    with Canvas(twenty).styled():
+        assert drawn["pr", "svg"] == saved(run.figures()["pr"], "svg")

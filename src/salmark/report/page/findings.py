@@ -127,7 +127,8 @@ def _on_leader(run: Run, dataset: Dataset, lead: Measure) -> Iterator[str]:
         ]
         yield f"{best} scores {_listed(figures)}."
         return
-    yield f"{_named(leaders)} {'has' if len(leaders) == 1 else 'share'} the best {_called(lead)}, {number(values[best])}."
+    verb = "has" if len(leaders) == 1 else "share"
+    yield f"{_named(leaders)} {verb} the best {_called(lead)}, {number(values[best])}."
     tests = {test.b if test.a == best else test.a: test for test in run.comparisons(dataset, lead) if best in test[:2]}
     close = [model for model in behind if tests[model].winner != best and model not in leaders]
     if all(tests[model].p is None for model in behind):
