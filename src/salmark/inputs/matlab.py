@@ -2,15 +2,15 @@
 
 import io
 import math
+import os
 import struct
-import warnings
 import zlib
 from os import PathLike, fspath
 from typing import Any
 
 import numpy as np
 
-from salmark.inputs.decoding import check_size
+from salmark.inputs.decoding import MAX_PIXELS, check_size, without_warnings
 
 # Element types and array classes of the level 5 format.
 _MATRIX, _COMPRESSED = 14, 15
@@ -19,19 +19,26 @@ _CELL, _STRUCT, _OBJECT, _SPARSE, _LAST_NUMERIC = 1, 2, 3, 5, 15
 _COMPLEX_FLAG = 0x800
 _HEADER_BYTES = 128
 _INFLATED_AT_ONCE = 1 << 16
+_BEST_COMPRESSION = 1032
 
 
 def read_variables(path: str | PathLike[str]) -> dict[str, Any]:
     """The variables by name. Structs and cells differ between versions, so read them with `structs`."""
     from scipy.io import matlab
 
-    with warnings.catch_warnings(action="ignore"), open(path, "rb") as file:
+    with without_warnings(), open(path, "rb") as file:
         version = matlab.matfile_version(file)[0]
         if version == 2:
+            import h5py
             from pymatreader import read_mat
 
+            with h5py.File(path) as store:
+                _check_sizes(path, [entry.shape[::-1] for entry in store.values() if isinstance(entry, h5py.Dataset)])
             variables = read_mat(fspath(path))
         else:
+            if os.path.getsize(path) * _BEST_COMPRESSION > MAX_PIXELS:
+                _check_sizes(path, [shape for _, shape, _ in matlab.whosmat(file)])
+            file.seek(0)
             content = file.read()
             if version == 1:
                 _check_variables(memoryview(content))
@@ -67,6 +74,12 @@ def structs(value: Any, field: str) -> list[Any]:
 
 def text(value: Any) -> str:
     return str(np.asarray(value).item())
+
+
+def _check_sizes(path: str | PathLike[str], shapes: list[tuple[int, ...]]) -> None:
+    for shape in shapes:
+        height, *others = [side for side in shape if side > 4] or [1]
+        check_size(path, height, math.prod(others))
 
 
 def _plain(value: Any, path: str | PathLike[str]) -> Any:

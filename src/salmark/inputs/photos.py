@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from salmark.inputs.decoding import FilePath, opened
+from salmark.inputs.decoding import FilePath, opened, verified
 
 _EXIF_ORIENTATION = 0x0112
 _QUARTER_TURNS = (5, 6, 7, 8)
@@ -16,7 +16,7 @@ def read_photo(path: FilePath, *, fit: tuple[int, int] | None = None) -> np.ndar
     """
     from PIL import Image, ImageOps
 
-    with opened(path) as image:
+    with verified(path) as image:
         is_turned = image.getexif().get(_EXIF_ORIENTATION) in _QUARTER_TURNS
         fits_unturned = fit is not None and (fit[0] - fit[1]) * (image.height - image.width) > 0
         if not (is_turned and fits_unturned):

@@ -1,12 +1,15 @@
 """PySODEvalToolkit's two JSON files: one of data sets and one of methods."""
 
 import json
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from salmark.errors import FileError
 from salmark.inputs import patterns
+
+_BACKSLASHES = "In Windows paths, write / or \\\\."
 
 
 def is_config(location: str) -> bool:
@@ -46,25 +49,38 @@ def masks_of(entry: dict[str, Any], path: str, name: str) -> tuple[str, list[str
 
 
 def _text(path: str) -> str:
-    return _parsed(path, lambda content: content.decode("utf-8-sig"))
+    # PowerShell writes a redirected listing in UTF-16.
+    return _parsed(path, lambda content: content.decode(json.detect_encoding(content)))
 
 
 def _entries(path: str) -> dict[str, dict[str, Any]]:
-    entries = _parsed(path, json.loads)
+    entries = _parsed(path, partial(json.loads, object_pairs_hook=partial(_without_repeats, path)))
     if not (isinstance(entries, dict) and entries and all(isinstance(entry, dict) for entry in entries.values())):
         raise FileError(path, "is not a PySODEvalToolkit config, which holds an object for each name.")
+    return entries
+
+
+def _without_repeats(path: str, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A block that was copied and not renamed would take another's place in silence."""
+    entries = dict(pairs)
+    for name, value in pairs:
+        if isinstance(value, dict) and value != entries[name]:
+            raise FileError(path, f'has two different entries called "{name}". Rename or remove one.')
     return entries
 
 
 def _parsed(path: str, parse: Any) -> Any:
     try:
         return parse(Path(path).read_bytes())
+    except FileError:
+        raise
     except OSError as error:
         raise FileError(path, f"cannot be opened ({error.strerror}). Check the path.") from error
     except UnicodeError as error:
         raise FileError(path, "is not in UTF-8. Save it again with that encoding.") from error
     except (ValueError, RecursionError) as error:
-        raise FileError(path, f"is not valid JSON ({error}). In Windows paths, write / or \\\\.") from error
+        advice = "JSON allows no comments and no comma before a closing bracket."
+        raise FileError(path, f"is not valid JSON ({error}). {advice} {_BACKSLASHES}") from error
 
 
 def _pattern(location: Any, path: str, where: str) -> str:
@@ -75,5 +91,7 @@ def _pattern(location: Any, path: str, where: str) -> str:
             f'has no "path" and "suffix" at {where}. Pass the file of methods as the maps, '
             "and the file of data sets as --masks.",
         )
+    if any(character < " " for character in location["path"]):
+        raise FileError(path, f"has a single backslash in the path at {where}, as in data\\test. {_BACKSLASHES}")
     folder = location["path"].replace("\\", "/").rstrip("/").replace("*", "{clip}", 1)
     return patterns.normalised(f"{folder}/{location.get('prefix') or ''}{{image}}{location['suffix']}")
