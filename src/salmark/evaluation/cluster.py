@@ -1,18 +1,124 @@
-"""A Dask cluster as an executor."""
+"""A Dask cluster as an executor, with its faults put into words."""
 
-from collections.abc import Iterator
-from concurrent.futures import Executor
-from contextlib import contextmanager
+import logging
+import pickle
+import sys
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future
+from contextlib import contextmanager, suppress
+from typing import Any
 
 from salmark.errors import SalmarkError, import_extra
+from salmark.version import __version__
+
+_SECONDS_TO_CONNECT = 10
+_FIRST_NOTICE_SECONDS, _SECONDS_BETWEEN_NOTICES = 2, 30
 
 
 @contextmanager
 def dask_executor(address: str) -> Iterator[Executor]:
     distributed = import_extra("distributed", extra="dask", package="dask[distributed]", purpose="--scheduler")
     try:
-        client = distributed.Client(address, timeout=10, set_as_default=False)
+        client = distributed.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError) as error:
         raise SalmarkError(f"No Dask scheduler answers at {address}. Check the address: {error}") from error
-    with client:
-        yield client.get_executor(pure=False)
+    try:
+        yield client.get_executor()
+    finally:
+        client.close()
+
+
+def is_dask(executor: Any) -> bool:
+    return type(executor).__module__.startswith("distributed.")
+
+
+class Cluster:
+    """Work and results cross it as bytes.
+
+    Dask would search our tuples for tasks, and unpickle them before a worker could say which salmark it has.
+    """
+
+    def __init__(self, executor: Any) -> None:
+        self.executor = executor.get_executor() if hasattr(executor, "get_executor") else executor
+        self.client = self.executor._client
+        self.address = self.client.scheduler.address if self.client.scheduler else "its address"
+        self.next_notice = time.monotonic() + _FIRST_NOTICE_SECONDS
+        self.task = _portable_task()
+
+    def submit(self, function: Callable[[Any], Any], chunk: Any) -> Future[Any]:
+        import cloudpickle
+
+        try:
+            work = cloudpickle.dumps((function, chunk))
+        except (TypeError, RuntimeError, ValueError, pickle.PicklingError) as error:
+            raise SalmarkError(
+                f"The work cannot be sent to the cluster ({error}). Name a model as package.module:function."
+            ) from error
+        return self.executor.submit(self.task, __version__, work, pure=False)
+
+    @staticmethod
+    def result(answer: bytes | str) -> Any:
+        if isinstance(answer, str):
+            raise SalmarkError(answer)
+        return pickle.loads(answer)
+
+    def report_if_idle(self) -> None:
+        """A batch queue may take hours to start workers, so their absence is no error."""
+        if self.client.status != "running":
+            raise ConnectionError
+        if time.monotonic() > self.next_notice:
+            self.next_notice = time.monotonic() + _SECONDS_BETWEEN_NOTICES
+            if not self.client.nthreads():
+                logging.getLogger("salmark").warning(
+                    "Waiting for a worker: the Dask scheduler has none. Start one with `dask worker %s`.", self.address
+                )
+
+    @contextmanager
+    def explaining_faults(self) -> Iterator[None]:
+        from distributed import KilledWorker
+
+        try:
+            yield
+        except KilledWorker as error:
+            raise SalmarkError(
+                f"Several Dask workers died on the same images, the last at {error.last_worker.address}. "
+                "Give each more memory, or look in its log."
+            ) from error
+        except Exception as error:
+            if self._is_connected():
+                raise
+            raise SalmarkError(
+                f"The connection to the Dask scheduler at {self.address} was lost, so there is no result. "
+                "Start the scheduler and run again."
+            ) from error
+
+    def _is_connected(self) -> bool:
+        with suppress(AttributeError):
+            return self.client.status == "running" and not self.client.scheduler_comm.comm.closed()
+        return False
+
+
+def _portable_task() -> Callable[[str, bytes], bytes | str]:
+    """A nested function is pickled whole, so it runs on a worker that lacks salmark. It answers a fault in text."""
+
+    def salmark_chunk(version: str, work: bytes) -> bytes | str:
+        import platform
+
+        import cloudpickle
+
+        worker = f"A Dask worker on {platform.node()} ({sys.executable})"
+        try:
+            import salmark
+
+            if salmark.__version__ != version:
+                return (
+                    f"{worker} has salmark {salmark.__version__}, but this is salmark {version}. "
+                    "Install one version everywhere."
+                )
+            function, chunk = cloudpickle.loads(work)
+        except ImportError as error:
+            return f"{worker} cannot import what it needs ({error}). Install salmark and your own code there."
+        return cloudpickle.dumps(function(chunk))
+
+    return salmark_chunk

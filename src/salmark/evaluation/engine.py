@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from salmark.errors import SalmarkError
 from salmark.evaluation.breakdown import Breakdown
 from salmark.evaluation.matching import Matched, match
-from salmark.evaluation.observing import Chunk, Observations, TruthSource, observe_chunk, raise_for
+from salmark.evaluation.observing import Chunk, Observations, TruthSource, observe_chunk, raise_for, raise_for_unshared
 from salmark.evaluation.run import Dataset, Files, Run
 from salmark.evaluation.study import Study
-from salmark.evaluation.truths import TruthSet
+from salmark.evaluation.truths import TruthSet, pixels_in
 from salmark.evaluation.workers import Compute, run_chunks
 from salmark.inputs.layout import DatasetFiles, Layout
 
@@ -75,10 +75,10 @@ def _observe(jobs: list[_Job], study: Study, compute: Compute) -> None:
         effort = 1 + sum(measure.effort for measure in study.measures)
         passes = len(job.matched.maps) + 1 + _ROWS_IN_A_REFERENCE * len(job.truth.references)
         per_image = (usual / 1e6 * job.truth.seconds_per_megapixel * effort + 1e-4) * passes
-        seconds, largest = (
-            seconds + per_image * len(images),
-            max(largest, most * (32 if effort == 1 else 128)),
-        )
+        seconds += per_image * len(images)
+        # A model's maps may be far larger than the truth.
+        _, in_a_map = pixels_in([paths[images[0]] for paths in job.matched.maps.values()])
+        largest = max(largest, most * (32 if effort == 1 else 128), in_a_map * 16)
         step = max(
             1, round(min(max(_SHORT_CHUNK_SECONDS, per_image * len(images) / 300), _LONG_CHUNK_SECONDS) / per_image)
         )
@@ -96,6 +96,7 @@ def _observe(jobs: list[_Job], study: Study, compute: Compute) -> None:
     total, finished = sum(len(job.sources) * len(job.matched.maps) for job in jobs), 0
     with closing(run_chunks(observe_chunk, chunks, compute, seconds=seconds, memory=largest)) as results:
         for index, part in results:
+            raise_for_unshared(part.errors)
             job, rows = places[index]
             job.observations.insert(rows, part)
             finished += len(part.shares) * len(job.matched.maps)

@@ -2,6 +2,7 @@
 
 import enum
 import math
+import os
 import typing
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -10,7 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from salmark.errors import FileError, SalmarkError, counted
+from salmark.errors import FileError, SalmarkError, counted, some
+from salmark.inputs.decoding import ABSENT
 from salmark.inputs.maps import read_map
 from salmark.measures.measure import Observer
 from salmark.measures.protocols import Protocol
@@ -171,8 +173,18 @@ def observe_pair(
         raise FileError(origin, str(error)) from error
 
 
+def raise_for_unshared(errors: Iterable[FileError]) -> None:
+    if unseen := sorted({error.path for error in errors if error.cause == ABSENT and os.path.exists(error.path)}):
+        raise SalmarkError(
+            f"A worker lacks files that are here: {some(unseen, 3)}. "
+            "Every worker needs them at the same paths, on a shared file system."
+        )
+
+
 def raise_for(errors: Iterable[FileError]) -> None:
     """Name every bad file, grouped by cause."""
+    errors = list(errors)
+    raise_for_unshared(errors)
     paths = defaultdict(set)
     for error in errors:
         paths[error.cause].add(error.path)

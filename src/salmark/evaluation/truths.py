@@ -1,15 +1,15 @@
 """What the engine asks of a data set's truth, be it masks or fixations."""
 
+import math
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 
 from salmark.errors import FileError
 from salmark.evaluation.matching import Matched
 from salmark.evaluation.observing import Observations, Reference, TruthSource
 from salmark.evaluation.study import Study
-from salmark.inputs.decoding import image_shape
+from salmark.inputs.decoding import image_shape, png_pixels
 
 
 class TruthSet(ABC):
@@ -40,14 +40,21 @@ class TruthSet(ABC):
 
 
 def pixels_in(paths: Sequence[str]) -> tuple[int, int]:
-    """The pixels in a usual image and in the largest, from a few headers. File sizes show where to look."""
-    by_size = sorted(paths, key=_file_size)
-    counts = []
-    for path in dict.fromkeys([by_size[len(by_size) // 2], *by_size[-3:]]):
-        with suppress(FileError):
-            height, width = image_shape(path)
-            counts.append(height * width)
-    return (counts[0], max(counts)) if counts else (1, 1)
+    """The pixels in a usual image and in the largest, from headers.
+
+    A PNG's header is read in microseconds, and its file's size says little. For the rest, sizes show where to look.
+    """
+    pngs = [path for path in paths if path.lower().endswith(".png")]
+    others = sorted(set(paths).difference(pngs), key=_file_size)
+    usual = [*map(png_pixels, pngs), *(map(_pixels, others[len(others) // 2 :][:1]))] or [1]
+    return max(1, sum(usual) // len(usual)), max([1, *usual, *map(_pixels, others[-3:])])
+
+
+def _pixels(path: str) -> int:
+    try:
+        return math.prod(image_shape(path))
+    except FileError:
+        return 0
 
 
 def _file_size(path: str) -> int:

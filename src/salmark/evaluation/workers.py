@@ -1,20 +1,21 @@
 """Running independent chunks of work, here or on an executor.
 
 Locally the calling process works too, so a small job starts no other and a large one loses no time while
-the others start. They are loky's, which never import the user's script: it needs no __main__ guard.
+the others start.
 """
 
-import os
-import signal
-import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
-from contextlib import contextmanager
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 from salmark.errors import SalmarkError
+from salmark.evaluation.capacity import process_count
+from salmark.evaluation.cluster import Cluster, is_dask
+from salmark.evaluation.pool import local_pool, raise_if_broken
 from salmark.version import __version__
 
 Chunk = TypeVar("Chunk")
@@ -22,11 +23,6 @@ Result = TypeVar("Result")
 Progress = Callable[[str, int, int], None]
 """Takes what is being done, how much of it is finished, and how much there is."""
 
-ONE_THREAD_EACH = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
-)
-
-_START_UP_SECONDS = 0.7
 _QUEUED_PER_WORKER = 3
 _QUEUED_ON_EXECUTOR = 1024
 
@@ -62,10 +58,13 @@ def run_chunks(
     Close the iterator to stop early.
     """
     try:
-        if compute.executor is not None:
-            yield from _on_executor(function, chunks, compute.executor)
-        elif others := min(len(chunks), _process_count(compute.workers, seconds, memory)) - 1:
-            with _local_pool(others) as pool:
+        if is_dask(compute.executor):
+            yield from _on_cluster(function, chunks, Cluster(compute.executor))
+        elif compute.executor is not None:
+            checked = partial(_on_same_version, __version__, function)
+            yield from _on_executor(partial(compute.executor.submit, checked), chunks)
+        elif (others := min(len(chunks), process_count(compute.workers, seconds, memory)) - 1) > 0:
+            with local_pool(others) as pool:
                 yield from _beside_pool(function, chunks, pool, others)
         else:
             yield from enumerate(map(function, chunks))
@@ -74,56 +73,13 @@ def run_chunks(
             "A worker process was killed, most often for lack of memory, so there is no result. "
             "Run again, with fewer --workers if memory is short."
         ) from error
-
-
-def _process_count(workers: int | None, seconds: float, memory: int) -> int:
-    if workers == 1 or (workers is None and seconds < _START_UP_SECONDS):
-        return 1
-    import loky
-    import psutil
-
-    # Another process pays only if its share of the work outlasts its start-up.
-    wanted = workers or min(loky.cpu_count(), 1 + int(seconds / _START_UP_SECONDS), 61)
-    return max(1, min(wanted, int(0.8 * psutil.virtual_memory().available / (memory + 250e6))))
-
-
-@contextmanager
-def _local_pool(size: int) -> Iterator[Executor]:
-    import loky
-
-    pool = loky.ProcessPoolExecutor(size, env=ONE_THREAD_EACH, initializer=_serve, initargs=(os.getpid(),))
-    try:
-        with _interrupts_ignored():
-            pool.submit(int)
-        yield pool
-    finally:
-        pool.shutdown(kill_workers=True)
-
-
-@contextmanager
-def _interrupts_ignored() -> Iterator[None]:
-    """Processes that start meanwhile inherit this, and so leave Ctrl-C to their parent from the first moment."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, handler)
-
-
-def _serve(parent: int) -> None:
-    import psutil
-
-    def leave_with_parent() -> None:
-        try:
-            psutil.Process(parent).wait()
-        finally:
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=leave_with_parent, daemon=True).start()
+    except CancelledError as error:
+        raise SalmarkError("The executor cancelled the work, so there is no result. Run again.") from error
+    except Exception as error:
+        # OpenCV reports it in an error of its own.
+        if not isinstance(error, MemoryError) and "(-4:Insufficient memory)" not in str(error):
+            raise
+        raise SalmarkError("Memory ran out, so there is no result. Use fewer --workers or smaller images.") from error
 
 
 def _beside_pool(
@@ -139,21 +95,33 @@ def _beside_pool(
         index = waiting.popleft()
         yield index, function(chunks[index])
         yield from _finished(running, timeout=0)
+        raise_if_broken(pool)
     while running:
+        raise_if_broken(pool)
         yield from _finished(running)
 
 
-def _on_executor(
-    function: Callable[[Chunk], Result], chunks: Sequence[Chunk], executor: Executor
+def _on_cluster(
+    function: Callable[[Chunk], Result], chunks: Sequence[Chunk], cluster: Cluster
 ) -> Iterator[tuple[int, Result]]:
+    answers = _on_executor(partial(cluster.submit, function), chunks, cluster.report_if_idle)
+    with cluster.explaining_faults(), closing(answers):
+        for index, answer in answers:
+            yield index, cluster.result(answer)
+
+
+def _on_executor(
+    submit: Callable[[Chunk], Future[Result]], chunks: Sequence[Chunk], watch: Callable[[], None] = lambda: None
+) -> Generator[tuple[int, Result], None, None]:
+    waiting = deque(enumerate(chunks))
     running: dict[Future[Result], int] = {}
     try:
-        for index, chunk in enumerate(chunks):
-            while len(running) >= _QUEUED_ON_EXECUTOR:
-                yield from _finished(running)
-            running[executor.submit(_on_same_version, __version__, function, chunk)] = index
-        while running:
+        while waiting or running:
+            while waiting and len(running) < _QUEUED_ON_EXECUTOR:
+                index, chunk = waiting.popleft()
+                running[submit(chunk)] = index
             yield from _finished(running)
+            watch()
     finally:
         for future in running:
             future.cancel()
