@@ -52,19 +52,6 @@ def figures_of(run: Run, additions: Additions, highlight: str | None) -> dict[st
     return all_figures(run, additions.figures, highlight)
 
 
-def drawn_figures(run: Run, additions: Additions, highlight: str | None) -> tuple[dict[str, bytes], dict[str, bytes]]:
-    """Every figure's files by their paths, and its SVG by its name."""
-    from salmark.report.figures.standard import drawing_files
-
-    with drawing_files(run, additions.figures, highlight, FIGURE_FORMATS) as figure_files:
-        return _placed(figure_files())
-
-
-def _placed(drawn: "FigureFiles") -> tuple[dict[str, bytes], dict[str, bytes]]:
-    files = {f"figures/{name}.{suffix}": content for (name, suffix), content in drawn.items()}
-    return files, {name: content for (name, suffix), content in drawn.items() if suffix == "svg"}
-
-
 def check_highlight(run: Run, highlight: str | None) -> None:
     if highlight is not None and highlight not in run.models:
         raise unknown_choice("model to highlight", highlight, run.models)
@@ -96,9 +83,9 @@ def _page_and_run(
     from salmark.report.page.rendering import as_page
     from salmark.report.page.sections import sections
 
-    examples = gallery.Gallery(run, stored)
-    figures, drawings = _placed(figure_files())
-    yield from figures.items()
+    examples, drawn = gallery.Gallery(run, stored), figure_files()
+    yield from ((f"figures/{name}.{suffix}", content) for (name, suffix), content in drawn.items())
+    drawings = {name: content for (name, suffix), content in drawn.items() if suffix == "svg"}
     yield "report.html", _encoded(as_page(additions.title, _scope(run), sections(run, examples, additions), drawings))
     pictures = {gallery.FILE: gallery.pack(examples.pictures)} if examples.pictures else {}
     yield from run_files(run, {**pictures, **additions.attachments}).items()

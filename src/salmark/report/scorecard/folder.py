@@ -13,7 +13,8 @@ from salmark.ranking import evidence
 from salmark.ranking.decision import Decision
 from salmark.report import text_formats
 from salmark.report.additions import Additions
-from salmark.report.folder import check_highlight, drawn_figures
+from salmark.report.destination import FIGURE_FORMATS
+from salmark.report.folder import check_highlight
 from salmark.report.page.blocks import Block, Bullets, Details, Drawing, Quotation, Section
 from salmark.report.scorecard import formats, records, tables, wording
 
@@ -66,17 +67,20 @@ def blocks(decision: Decision, *, with_figures: bool = True) -> Iterator[Block]:
 
 def write_published(run: Run, folder: Path, added: Additions, highlight: str | None) -> None:
     """Published figures come with no images, so there are no curves, tests or gallery."""
+    from salmark.report.figures.standard import drawing_files
     from salmark.report.page.rendering import as_page
 
     check_highlight(run, highlight)
-    figures, drawings = drawn_figures(run, added, highlight)
+    with drawing_files(run, added.figures, highlight, FIGURE_FORMATS) as figure_files:
+        drawn = figure_files()
+    figures = {f"figures/decision.{suffix}": drawn["decision", suffix] for suffix in FIGURE_FORMATS}
     sections = [
         Section("Findings", [Bullets([*added.findings, *run.notes])]),
         *added.sections,
         Section("Methods", [Quotation([" ".join(added.methods), *added.sources, f"Signature: {run.signature}"])]),
     ]
     texts = {
-        "report.html": as_page(added.title, "From published figures", sections, drawings),
+        "report.html": as_page(added.title, "From published figures", sections, {"decision": drawn["decision", "svg"]}),
         "results.json": text_formats.as_json({**text_formats.json_document(run), **added.json}),
     }
     files = {name: text.encode("utf-8", "backslashreplace") for name, text in texts.items()}
