@@ -191,7 +191,7 @@ def test_other_truth_is_refused_with_the_difference(score, tmp_path):
     shutil.copy(tmp_path / "masks" / "clip0" / "0.png", tmp_path / "masks" / "clip0" / "1.png")
     shutil.copytree(tmp_path / "masks", tmp_path / "copy")
     for masks in ("masks", "copy"):
-        with pytest.raises(SalmarkError, match="same names, but not the same truth"):
+        with pytest.raises(SalmarkError, match=r"not the same for 1 image \(clip0/1\)"):
             salmark.merge(first, score("b", masks=masks))
     assert len(salmark.merge(first, score("a", masks="copy")).datasets) == 2
     (tmp_path / "masks" / "clip3" / "2.png").unlink()

@@ -60,8 +60,9 @@ def test_the_winner_follows_the_direction(rng):
     assert opposite.winner is None
 
 
-def test_wilcoxon_against_scipy(rng):
-    a, b = rng.random((2, 40))
+@pytest.mark.parametrize(("n", "levels"), [(8, 4), (12, 10**6), (40, 10**6), (200, 5)])
+def test_wilcoxon_against_scipy(n, levels, rng):
+    a, b = rng.integers(0, levels, (2, n))
     assert compare(a, b, test="wilcoxon").p == pytest.approx(stats.wilcoxon(a, b).pvalue)
 
 

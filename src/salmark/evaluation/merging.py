@@ -210,12 +210,11 @@ def _other_truth(label: str, ours: Dataset, other: str, theirs: Dataset) -> Salm
         shared = set(map(image_key, rival.images))
         if extra := [image for image in dataset.images if image_key(image) not in shared]:
             differences.append(f"only {owner} has {counted(len(extra), 'image')} ({some(extra)})")
-    if not differences and ours.fingerprint == theirs.fingerprint:
-        differences.append("only one of them groups the frames into clips")
-    cause = "; ".join(differences) or (
-        f"the images have the same names, but not the same truth (fingerprints {ours.fingerprint[:8]} "
-        f"and {theirs.fingerprint[:8]})"
-    )
+    digest_of = dict(zip(map(image_key, theirs.images), theirs.digests, strict=True))
+    own = zip(ours.images, ours.digests, strict=True)
+    if changed := [image for image, digest in own if digest_of.get(image_key(image), digest) != digest]:
+        differences.append(f"the truth is not the same for {counted(len(changed), 'image')} ({some(changed)})")
+    cause = "; ".join(differences) or "only one of them groups the frames into clips"
     return SalmarkError(
         f"The truth of {ours.name} in {label} differs from that of {theirs.name} in {other}: {cause}. "
         "Evaluate both on the same images and truth."

@@ -48,6 +48,8 @@ class Dataset:
     images: list[str]
     fingerprint: str
     """Of the images' names and their truth."""
+    digests: list[str]
+    """Of each image's truth, to show where two fingerprints differ."""
     models: dict[str, ModelScores]
     """A model that lacks the data set is absent."""
     clips: list[str] | None = None

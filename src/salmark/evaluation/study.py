@@ -99,7 +99,8 @@ class Study:
         }
         fingerprint = hashlib.sha256("\0".join(map(image_key, names)).encode(errors="backslashreplace"))
         fingerprint.update(observations.digests[rows].tobytes())
-        return Dataset(name, names, fingerprint.hexdigest()[:32], models, clips)
+        digests = [digest.hex() for digest in observations.digests[rows].tolist()]
+        return Dataset(name, names, fingerprint.hexdigest()[:32], digests, models, clips)
 
     def run(self, models: list[str], datasets: list[Dataset], notes: list[str]) -> Run:
         known = {**MEASURES["masks"], **{measure.name: measure for measure in self.measures}}

@@ -15,7 +15,7 @@ ByDataset = str | Mapping[str, str]
 """A location that may hold {dataset}, or a location for each data set."""
 
 _PLAIN_FOLDER = re.compile(
-    r"(.*[-_])?(gts?|masks?|labels?|annotations?|ground[-_ ]?truths?|fixations?|densit(y|ies))"
+    r"data|(gts?|masks?|labels?|annotations?|ground[-_ ]?truths?|fixations?|densit(y|ies))"
     r"|(all)?fixation(map|loc)s",
     re.IGNORECASE,
 )
@@ -146,9 +146,11 @@ def _distinct_names(locations: list[str]) -> list[str]:
 
 
 def _dataset_name(location: str) -> str:
-    *parents, last = ["data", *_fixed_parts(location)]
-    name = os.path.splitext(last)[0] if os.path.isfile(location) else last
-    return parents[-1] if parents and _PLAIN_FOLDER.fullmatch(name) else name
+    """The last part of the path that says more than "masks" or "data"."""
+    parts = _fixed_parts(location)
+    if os.path.isfile(location):
+        parts[-1] = os.path.splitext(parts[-1])[0]
+    return next((part for part in reversed(parts) if not _PLAIN_FOLDER.fullmatch(part)), "data")
 
 
 def _account_for_gaps(layout: Layout, models: dict[str, ByDataset], lead: str) -> None:

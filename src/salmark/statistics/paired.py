@@ -13,6 +13,8 @@ from salmark.statistics.estimates import Sampled, half_width, spread
 
 TESTS = ("t", "wilcoxon", "permutation")
 PERMUTATIONS = 9999
+_FEW = 13
+"""So many samples have fewer sign patterns than that."""
 
 # Scores that differ by less are the same score, reached by sums in another order.
 _ROUNDING = 1e-12
@@ -163,13 +165,16 @@ def _wilcoxon(differences: np.ndarray) -> tuple[float, float]:
     nonzero = differences[differences != 0]
     if not len(nonzero):
         return 0.0, 1.0
-    return float(rankdata(abs(nonzero)) @ np.sign(nonzero)), float(wilcoxon(differences).pvalue)
+    signed_ranks = rankdata(abs(nonzero)) * np.sign(nonzero)
+    # With ties among so few, SciPy also tries every sign pattern, but a thousand times more slowly.
+    is_few = len(differences) <= _FEW
+    return float(signed_ranks.sum()), _sign_flips(signed_ranks, 0) if is_few else float(wilcoxon(differences).pvalue)
 
 
 def _sign_flips(differences: np.ndarray, seed: int) -> float:
     """The share of sign patterns with a sum at least as far from 0: all patterns if they are few."""
     n = len(differences)
-    is_exact = 2 ** min(n, 20) <= PERMUTATIONS
+    is_exact = n <= _FEW
     # The signed sums of each eight differences, for all 256 patterns, make one random byte do eight flips.
     signs = 1.0 - 2 * np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
     random = np.random.RandomState(seed)
