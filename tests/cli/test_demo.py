@@ -27,6 +27,14 @@ def test_the_demo_leaves_nothing_behind(tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
+def test_the_demo_keeps_out_of_a_users_data_set(tmp_path):
+    (tmp_path / "data" / "images").mkdir(parents=True)
+    (tmp_path / "data" / "images" / "mine.jpg").touch()
+    with pytest.raises(salmark.SalmarkError, match=r"mine\.jpg"):
+        run("--out", tmp_path)
+    assert [path.name for path in tmp_path.rglob("*.*")] == ["mine.jpg"]
+
+
 def test_the_demo_runs_twice_on_one_folder_and_its_files_can_be_evaluated(tmp_path):
     run("--out", tmp_path)
     (tmp_path / "data" / "mine.txt").write_text("kept")

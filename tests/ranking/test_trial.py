@@ -146,6 +146,13 @@ def test_one_model_is_measured_but_not_ranked(scenes):
     assert "decision" in found.figures()
 
 
+def test_any_name_is_a_label_and_its_maps_stay_in_their_folder(scenes, tmp_path):
+    names = ["<img src=x>", "..", "a/b", "{model}"]
+    found = salmark.scorecard(dict.fromkeys(names, known.sound), **scenes, sample=0, keep_maps=tmp_path / "maps")
+    assert found.table()["model"].to_list() == names
+    assert len(list(tmp_path.glob("maps/*/*.png"))) == 24
+
+
 def test_only_photos_with_truth_are_predicted_and_temporary_maps_go(scenes, tmp_path, monkeypatch):
     (tmp_path / "temporary").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "temporary"))

@@ -10,7 +10,7 @@ from PIL import Image
 from salmark.api.demo_scenes import scene
 from salmark.api.scorecard import scorecard
 from salmark.api.scorecard_results import Scorecard
-from salmark.atomic import replace_files
+from salmark.atomic import check_replaceable, replace_files
 from salmark.models.built_in import built_in_models
 
 SCENES, _ATTACKED = 24, 8
@@ -19,6 +19,8 @@ SCENES, _ATTACKED = 24, 8
 def run_demo(folder: Path, *, workers: int | None = None) -> Scorecard:
     """Write the scenes to folder/data and every built-in model's maps to folder/maps, and rank the models."""
     data = folder / "data"
+    # The scenes must not join a data set of the user's that has the same layout.
+    check_replaceable(data, [f"{kind}/*.{suffix}" for kind in ("images", "masks") for suffix in ("jpg", "png")])
     replace_files(data, _data_files())
     found = scorecard(
         list(built_in_models()),

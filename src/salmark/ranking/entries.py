@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from salmark.errors import SalmarkError, some
@@ -29,7 +30,7 @@ def resolve_entries(specs: Sequence[tuple[str | None, Any]], notes: list[str]) -
     is_folder = [_is_folder(spec, name is not None, notes) for name, spec in specs]
     folders = named_folders(spec for spec, chosen in zip(specs, is_folder, strict=True) if chosen)
     entries = [Entry(name, folder_card(_plain_folder(folder)), folder=folder) for name, folder in folders.items()]
-    models = [resolve_model(spec, name=name) for (name, spec), no in zip(specs, is_folder, strict=True) if not no]
+    models = [_model(name, spec) for (name, spec), no in zip(specs, is_folder, strict=True) if not no]
     entries = [*(Entry(model.name, model.card, model) for model in models), *entries]
     refuse_duplicates(entry.name for entry in entries)
     return entries
@@ -57,6 +58,11 @@ def with_cards(entries: Sequence[Entry], cards: Cards | None, notes: list[str]) 
             names = some((entry.name for entry in entries), 20)
             notes.append(f"The card [{name}] matches no model, and is not used. The models are {names}.")
     return list(by_key.values())
+
+
+def _model(name: str | None, spec: Any) -> Model:
+    """Here a name is only a label, so it may hold what a folder's name may not."""
+    return resolve_model(spec) if not name else replace(resolve_model(spec), name=name)
 
 
 def _is_folder(spec: Any, is_named: bool, notes: list[str]) -> bool:

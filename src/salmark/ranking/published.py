@@ -104,7 +104,9 @@ def _number(role: str, text: str) -> float:
     except ValueError:
         value = math.nan
     if not 0 <= value < math.inf:
-        raise SalmarkError(f"{role} is {text!r}. Write one number of 0 or more, or leave the cell empty.")
+        raise SalmarkError(
+            f"{role} is {text!r}. Write one plain number of 0 or more, without thousands marks, or nothing."
+        )
     return value
 
 

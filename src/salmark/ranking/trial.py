@@ -1,5 +1,6 @@
 """The measurements behind the table, in order: check, time, predict, score, attack."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -80,7 +81,7 @@ class Trial:
         timed = [lineup.photos[image] for image in draw_sample(lineup.photos, MOST_PHOTOS, seed)]
         # Timing comes first: no worker exists yet, and the kernels that it compiles are cached for the workers.
         timings = time_models(self.models, timed, compute.progress)
-        targets = [Target(model, workshop / model.name) for model in self.models]
+        targets = [Target(model, workshop / _folder_name(model.name)) for model in self.models]
         if targets:
             predict_photos(targets, list(lineup.photos.values()), model_compute, self.notes)
         run = self._score(targets, lineup, compute)
@@ -121,6 +122,10 @@ class Trial:
             {name: {key: paths[attacked_name(image, key)] for key in ATTACKS} for name, paths in returned.items()},
             self.export and self.export.absolute(),
         )
+
+
+def _folder_name(model: str) -> str:
+    return re.sub(r'[<>:"/\\|?*{}%\x00-\x1f]|^[. ]|[. ]$', lambda sign: f"%{ord(sign[0]):02X}", model)
 
 
 def _figures(dataset: Dataset, model: str) -> dict[str, float]:

@@ -16,11 +16,12 @@ def verdict(decision: Decision) -> list[str]:
     if decision.winner:
         return [_lead(decision, decision.winner), *_firmness(decision, decision.winner)]
     leaders = decision.leaders
-    if all(row.total and row.total.exact is not None for row in leaders):
+    if not _is_open(leaders):
         shares = [f"{row.model} in {percent(row.first_share)}" for row in leaders if row.first_share]
         resampled = [f"Of the resamples of the images, the first is {_listed(shares)}."] if shares else []
         return [f"{_listed(row.model for row in leaders)} tie with {leaders[0].total} points.", *resampled]
-    open_cells = [name for name in CRITERIA if any("unknown" in row.cells[name].sources for row in leaders)]
+    weighty = [name for name, weight in zip(CRITERIA, decision.rules.weights, strict=True) if weight]
+    open_cells = [name for name in weighty if any("unknown" in row.cells[name].sources for row in leaders)]
     return [
         f"No winner is certain: {_listed((f'{row.model} ({row.total} points)' for row in leaders), 'or')} "
         f"may come first, depending on what is unknown of {_listed(open_cells)}.",
@@ -91,29 +92,34 @@ def _lead(decision: Decision, winner: Row) -> str:
         if own and other and (gain := weight * (own.low - other.high)) > 0:
             gains[name] = gain
     reasons = [f"{CRITERIA[name]} (+{gains[name]:g})" for name in sorted(gains, key=lambda name: -gains[name])[:2]]
-    is_open = any(row.total and row.total.exact is None for row in decision.rows)
+    anyway = ", whatever the unknown cells hold" if _is_open(decision.rows) else ""
     return (
-        f"{winner.model} wins with {winner.total} points{', whatever the unknown cells hold' if is_open else ''}, "
+        f"{winner.model} wins with {winner.total} points{anyway}, "
         f"ahead of {rival.model} with {rival.total}, chiefly on how well it {_listed(reasons)}."
     )
 
 
 def _firmness(decision: Decision, winner: Row) -> list[str]:
-    clauses = []
-    if winner.first_share:
-        clauses.append(f"comes first in {percent(winner.first_share)} of the resamples of the images")
+    share = winner.first_share and f"comes first in {percent(winner.first_share)} of the resamples of the images"
     upsets = [omission for omission in decision.omissions if omission.leaders != [winner.model]]
     if upsets:
-        cases = [
-            f"{'the rival' if kind == 'rival' else 'the criterion'} {dropped} "
-            f"({_listed(leaders, 'or')} {'wins' if len(leaders) == 1 else 'may win'})"
-            for kind, dropped, leaders in upsets[:3]
-        ]
+        cases = [f"the {kind} {dropped} ({_outcome(decision, leaders)})" for kind, dropped, leaders in upsets[:3]]
         more = [f"in {counted(len(upsets) - 3, 'more case')}"] if len(upsets) > 3 else []
-        clauses.append(f"does not stay alone in front without {_listed([*cases, *more], 'or')}")
-    elif kinds := dict.fromkeys(omission.kind for omission in decision.omissions):
-        clauses.append(f"stays first when any one {_listed(kinds, 'or')} is dropped")
-    return [f"It {', and '.join(clauses)}."] if clauses else []
+        loss = f"loses its lead without {_listed([*cases, *more], 'or')}"
+        return [f"It {share}, but {loss}." if share else f"It {loss}."]
+    kinds = dict.fromkeys(omission.kind for omission in decision.omissions)
+    clauses = [share, kinds and f"stays first when any one {_listed(kinds, 'or')} is dropped"]
+    return [f"It {', and '.join(str(clause) for clause in clauses if clause)}."] if any(clauses) else []
+
+
+def _outcome(decision: Decision, leaders: list[str]) -> str:
+    if len(leaders) == 1:
+        return f"{leaders[0]} wins"
+    return f"{_listed(leaders, 'or')} may win" if _is_open(decision.rows) else f"{_listed(leaders)} tie"
+
+
+def _is_open(rows: Iterable[Row]) -> bool:
+    return any(row.total and row.total.exact is None for row in rows)
 
 
 def _listed(items: Iterable[str], joint: str = "and") -> str:
