@@ -126,6 +126,18 @@ def test_fixations_and_densities_serve_as_truth(scenes, tmp_path, rng):
         salmark.scorecard(unused, **gaze)
 
 
+def test_an_onnx_file_is_run_timed_and_attacked(scenes, tmp_path):
+    from onnx import TensorProto, helper, save_model
+
+    photo, saliency = (helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in ("photo", "map"))
+    graph = helper.make_graph([helper.make_node("ReduceMax", ["photo"], ["map"], axes=[1])], "g", [photo], [saliency])
+    save_model(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8), tmp_path / "n.onnx")
+    (tmp_path / "n.toml").write_text('training = true\ntuning = false\n[onnx]\nmean = 0\nstd = 1\nactivation = "none"')
+    found = salmark.scorecard([str(tmp_path / "n.onnx"), "center"], **scenes, **QUICK)
+    # The brightest channel is 230 on the object and 200 around it, a gap that noise drowns.
+    assert cells(found, "autonomy", "f", "robustness", "speed")["n"] == (1, 1, 1, 2)
+
+
 def test_first_hit_wants_the_largest_object(tmp_path):
     mask = np.zeros((40, 40), np.uint8)
     mask[5:20, 5:20] = mask[30:35, 30:35] = 255

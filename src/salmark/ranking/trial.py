@@ -27,11 +27,11 @@ from salmark.ranking.lineup import Lineup, line_up, returned_maps
 from salmark.ranking.rules import Rules
 from salmark.ranking.timing import MOST_PHOTOS, time_models
 
-_RANKED = [FIGURES[name] for name in ("recall", "precision", "auc", "f", "rmse")]
+_RANKED = [FIGURES[name] for name in ("f", "recall", "precision", "auc", "rmse")]
 
 
 def widened(study: Study, rules: Rules, lacking: Collection[str], notes: list[str]) -> Study:
-    """The study with the table's measures before its own."""
+    """The study, with the measures that the table needs added."""
     needed = [name for name in (*_RANKED, "area_bias") if name != "auc" or "points" not in lacking]
     measures = [*study.measures, *Study.of(study.protocol, needed, study.testing, lacking=lacking).measures]
     if "points" in lacking:

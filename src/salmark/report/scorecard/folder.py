@@ -39,7 +39,7 @@ def additions(run: Run, decision: Decision) -> Additions:
     return Additions(
         title="Saliency scorecard",
         findings=[" ".join(wording.verdict(decision))],
-        sections=[Section("Decision table", list(blocks(decision)))],
+        sections=[Section("Scorecard", list(blocks(decision)))],
         methods=wording.methods(decision),
         sources=[ZHANG],
         figures={name: partial(_draw, name, decision) for name in FIGURES if robustness or name == "decision"},

@@ -29,13 +29,13 @@ def decision_table(decision: Decision) -> Table:
         [
             _span(row.rank),
             row.model,
-            *map(_points, row.cells.values()),
             _span(row.total)._replace(mark="best" if row is decision.winner else ""),
             *([Entry(wording.percent(row.first_share), row.first_share.low)] if row.first_share else []),
+            *map(_points, row.cells.values()),
         ]
         for row in decision.rows
     ]
-    heading = ["rank", "model", *criteria, "total", *["first"] * bool(decision.resamples)]
+    heading = ["rank", "model", "total", *["first"] * bool(decision.resamples), *criteria]
     return Table(heading, rows, "Decision table", ascending=["rank"])
 
 
