@@ -33,6 +33,7 @@ _PILLOW_FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "GIF", "PPM")
 _PNG_START = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
 _PNG_HEADER, _PNG_CHECKSUM, _PNG_INTERLACING = slice(12, 29), slice(29, 33), 28
 _PNG_LAYOUTS = {0: "mono", 2: "rgb", 6: "rgba"}
+_PNG_CHANNELS = {"mono": 1, "rgb": 3, "rgba": 4}
 _LARGE_FILE_BYTES = 20_000_000
 _GLOBAL_SETTINGS = threading.RLock()
 
@@ -134,6 +135,8 @@ def opened(path: FilePath, content: bytes | None = None) -> Iterator["Image"]:
     from PIL import Image
 
     with reading(path), without_warnings():
+        if fspath(path).lower().endswith(".webp"):
+            _check_webp_size(path)
         pillow_limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
         try:
             with Image.open(path if content is None else io.BytesIO(content), formats=_PILLOW_FORMATS) as image:
@@ -163,6 +166,18 @@ def check_size(path: FilePath, height: int, width: int) -> None:
         )
 
 
+def _check_webp_size(path: FilePath) -> None:
+    """Pillow reserves the memory for a WebP image before it tells the size."""
+    with open(path, "rb") as file:
+        header = file.read(30)
+    # By kind: the byte at which the sides start, the bits in each and from one to the next, and what they lack.
+    layouts = {b"VP8 ": (26, 14, 16, 0), b"VP8L": (21, 14, 14, 1), b"VP8X": (24, 24, 24, 1)}
+    if header[12:16] in layouts:
+        start, bits, step, lack = layouts[header[12:16]]
+        sides = int.from_bytes(header[start:], "little")
+        check_size(path, (sides >> step) % 2**bits + lack, sides % 2**bits + lack)
+
+
 def _png_header(path: FilePath, content: bytes) -> tuple[int, int, int, int] | None:
     """Height, width, bit depth and colour type."""
     if not content.startswith(_PNG_START):
@@ -186,6 +201,8 @@ def _decode_png(path: FilePath, content: bytes) -> Picture | None:
     if layout is None or depth < 8:
         return None
     decoder = kornia_rs.io.decode_image_png_u8 if depth == 8 else kornia_rs.io.decode_image_png_u16
+    # Where memory is short, NumPy raises an error but kornia-rs panics.
+    np.empty(height * width * _PNG_CHANNELS[layout] * depth // 8, np.uint8)
     pixels = decoder(content, (height, width), layout)
     return Picture(pixels[..., 0] if layout == "mono" else pixels)
 
