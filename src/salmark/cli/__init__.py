@@ -10,9 +10,21 @@ from salmark.errors import SalmarkError
 
 
 def main() -> None:
-    with stopping_on_signals():
-        _prepare_process()
-        _run()
+    try:
+        with stopping_on_signals():
+            _prepare_process()
+            _run()
+    except SalmarkError as error:
+        _fail(str(error))
+    except MemoryError:
+        _fail("Memory ran out. Close other programs, or score fewer models at once and join them with salmark report.")
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.ENOSPC):
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        if error.errno == errno.ENOSPC:
+            _fail(f"Cannot write {error.filename or 'the output'}: the disk is full. Free some space.")
+        sys.exit(1)
 
 
 def _prepare_process() -> None:
@@ -31,22 +43,10 @@ def _run() -> None:
     from salmark.cli.app import app
 
     try:
-        try:
-            app(prog_name="salmark")
-        finally:
-            # Left to Python's exit, a failed write would be reported as an ignored exception.
-            print(end="", flush=True)
-    except SalmarkError as error:
-        _fail(str(error))
-    except MemoryError:
-        _fail("Memory ran out. Close other programs, or score fewer models at once and join them with salmark report.")
-    except OSError as error:
-        if error.errno not in (errno.EPIPE, errno.ENOSPC):
-            raise
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-        if error.errno == errno.ENOSPC:
-            _fail(f"Cannot write {error.filename or 'the output'}: the disk is full. Free some space.")
-        sys.exit(1)
+        app(prog_name="salmark")
+    finally:
+        # Left to Python's exit, a failed write would be reported as an ignored exception.
+        print(end="", flush=True)
 
 
 def _fail(message: str) -> None:
