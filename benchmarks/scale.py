@@ -111,7 +111,7 @@ def large_pairs() -> None:
         }
         for label, truth in truths.items():
             print(
-                f"| {label} | {cells(measured(folder / 'maps' / '0', *truth, '--out', folder / label))} |", flush=True
+                f"| {label} | {cells(measured(folder / 'maps' / '0', *truth, '--out', folder / 'out'))} |", flush=True
             )
 
 
