@@ -62,6 +62,14 @@ def test_unknown_cells_make_ranges_and_leave_the_winner_open(rank):
     assert rank(EXAMPLE.replace("hybrid,yes", ",yes")).winner == "B"
 
 
+def test_published_figures_are_not_passed_off_as_scores(rank):
+    found = rank()
+    assert found.summary().is_empty()
+    assert "measured none of them" in found._repr_html_()
+    with pytest.raises(SalmarkError, match=r"They are in table\(\)"):
+        found.value("auc", model="A")
+
+
 def test_equal_models_tie(rank):
     header, first, *_ = EXAMPLE.splitlines()
     found = rank("\n".join([header, first, first.replace("A", "Z", 1)]))

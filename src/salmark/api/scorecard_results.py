@@ -79,6 +79,11 @@ class Scorecard(Results):
         """A row for each model and attack: the clean and the attacked mean F, their ratio and its interval."""
         return _frame(records.robustness_records(self.decision))
 
+    def value(self, measure: str, *, model: str | None = None, dataset: str | None = None) -> float:
+        if not self.datasets:
+            raise SalmarkError("Published figures are no scores of salmark's. They are in table().")
+        return super().value(measure, model=model, dataset=dataset)
+
     def save(self, folder: Folder, *, report: bool = True, highlight: str | None = None) -> None:
         if self.datasets or not report:
             super().save(folder, report=report, highlight=highlight)
