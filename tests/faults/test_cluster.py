@@ -1,7 +1,6 @@
 """A real Dask scheduler and its worker processes, on the loopback address alone."""
 
 import json
-import os
 import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 
 import psutil
 import pytest
-from faults.processes import PATIENCE, linux_only, python_running, wait_until
+from faults.processes import PATIENCE, linux_only, posix_only, python_running, wait_until
 from support import salmark_json, write_dataset
 
 import salmark
@@ -21,6 +20,19 @@ distributed = pytest.importorskip("distributed")
 # Dask serves HTTP even without a dashboard.
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 IMAGES = 120
+STALL = """
+import os, time
+from salmark.evaluation import observing
+
+def stalled(path, read_map=observing.read_map):
+    while not (folder / "released").exists():
+        (folder / str(os.getpid())).touch()
+        time.sleep(0.05)
+    observing.read_map = read_map
+    return read_map(path)
+
+observing.read_map = stalled
+"""
 
 
 class Cluster:
@@ -111,19 +123,17 @@ def test_a_scorecard_is_the_local_one(cluster, tmp_path, rng):
     assert [row["points"] for row in remote["scorecard"]] == [row["points"] for row in local["scorecard"]]
 
 
+@posix_only
 def test_a_killed_workers_images_are_scored_by_the_other(cluster, scenes, tmp_path):
-    victim = cluster.workers.pop()
-    address = next(address for address, pid in cluster.client.run(os.getpid).items() if pid == victim.pid)
-    stall = (
-        "import pathlib, time, salmark.evaluation.observing as observing\n"
-        f"observing.read_map = lambda path: (pathlib.Path({str(tmp_path)!r}, 'busy').touch(), time.sleep(3600))"
-    )
-    cluster.client.run(exec, stall, {}, workers=[address])
+    cluster.client.run(exec, STALL, {"folder": tmp_path})
     with ThreadPoolExecutor(1) as thread:
         remote = thread.submit(salmark.evaluate, scenes, masks="masks", scheduler=cluster.address)
-        wait_until(lambda: (tmp_path / "busy").exists() or remote.done())
-        assert not remote.done()
-        victim.kill()
+        try:
+            victim = wait_until(lambda: [one for one in cluster.workers if (tmp_path / str(one.pid)).exists()])[0]
+            cluster.workers.remove(victim)
+            victim.kill()
+        finally:
+            (tmp_path / "released").touch()
     local = salmark.evaluate(scenes, masks="masks", workers=1)
     assert remote.result().per_image().equals(local.per_image())
     assert remote.result().summary().equals(local.summary())

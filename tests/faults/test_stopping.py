@@ -25,7 +25,7 @@ def in_compiled_code(photo):
 def disguising(photo):
     try:
         asleep(photo)
-    except KeyboardInterrupt:
+    except BaseException:
         raise ImportError("as an interrupted extension module does") from None
 
 def forking(photo):

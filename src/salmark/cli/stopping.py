@@ -24,7 +24,7 @@ def stopping_on_signals() -> Iterator[None]:
             received.append(number)
             # Python prints, and then drops, an interruption that lands in a callback or a destructor.
             sys.unraisablehook = lambda unraisable: None
-            raise KeyboardInterrupt
+            sys.exit(128 + number)
 
     heeded = [number for number in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(number) != signal.SIG_IGN]
     handlers = {number: signal.signal(number, interrupt) for number in heeded}
