@@ -148,15 +148,15 @@ def test_a_worker_that_lacks_the_files(cluster, scenes):
 
 def test_a_worker_with_another_version_says_so_though_it_cannot_unpickle_the_work(cluster, scenes):
     start = "import sys, salmark, salmark.evaluation.observing as observing; "
-    change = start + "salmark.__version__ = '0.0.1'; sys.kept = vars(observing).pop('Chunk')"
-    undo = start + "salmark.__version__ = salmark.version.__version__; observing.Chunk = sys.kept"
+    change = start + "salmark.version.__version__ = '0.0.1'; sys.kept = vars(observing).pop('Chunk')"
+    undo = start + "salmark.version.__version__ = salmark.__version__; observing.Chunk = sys.kept"
     with on_every_worker(cluster, change, undo), pytest.raises(SalmarkError, match=r"has salmark 0\.0\.1, but this"):
         salmark.evaluate(scenes, masks="masks", scheduler=cluster.address)
 
 
 def test_a_worker_without_salmark(cluster, scenes):
-    change = "import sys, salmark; sys.kept, sys.modules['salmark'] = salmark, None"
-    undo = "import sys; sys.modules['salmark'] = sys.kept"
+    change = "import sys, salmark; sys.kept, sys.modules['salmark.version'] = salmark.version, None"
+    undo = "import sys; sys.modules['salmark.version'] = sys.kept"
     with on_every_worker(cluster, change, undo), pytest.raises(SalmarkError, match=r"cannot import .*salmark"):
         salmark.evaluate(scenes, masks="masks", scheduler=cluster.address)
 

@@ -129,12 +129,11 @@ def _portable_task() -> Callable[[str, bytes], bytes | str]:
 
         worker = f"A Dask worker on {platform.node()} ({sys.executable})"
         try:
-            import salmark
+            from salmark.version import __version__ as installed
 
-            if salmark.__version__ != version:
+            if installed != version:
                 return (
-                    f"{worker} has salmark {salmark.__version__}, but this is salmark {version}. "
-                    "Install one version everywhere."
+                    f"{worker} has salmark {installed}, but this is salmark {version}. Install one version everywhere."
                 )
             function, chunk = cloudpickle.loads(work)
         except ImportError as error:
