@@ -3,21 +3,17 @@
 import os
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import replace
 from typing import Any
 
 from salmark.api.computing import computing
 from salmark.api.results import Results
 from salmark.errors import SalmarkError
 from salmark.evaluation.engine import evaluate_layout
-from salmark.evaluation.fixation_truth import FixationFiles, blur_protocol, recognised_sigma
-from salmark.evaluation.mask_truth import MaskFolder
+from salmark.evaluation.opening import open_truths
 from salmark.evaluation.run import Video
 from salmark.evaluation.study import Study
-from salmark.evaluation.truths import TruthSet
-from salmark.inputs.layout import Location, Maps, find_layout
-from salmark.inputs.typed import fixation_options
-from salmark.measures.protocols import Protocol, resolve_protocol
+from salmark.inputs.layout import Location, Maps
+from salmark.measures.protocols import Protocol
 from salmark.statistics.paired import Testing
 
 
@@ -96,10 +92,9 @@ def evaluate(
     SalmarkError
         For any bad input, with the file and the remedy.
     """
-    if (masks is None) == (fixations is None and densities is None):
-        raise SalmarkError("Give one kind of truth: either --masks, or --fixations, --densities or both of those.")
     testing, video = Testing(test, alpha, seed), Video(pool_frames, trim_frames)
-    of_points = {
+    options = {
+        "protocol": protocol,
         "size": size,
         "sigma": sigma,
         "pixels_per_degree": pixels_per_degree,
@@ -109,29 +104,11 @@ def evaluate(
         "screen": screen,
         "placement": placement,
         "references": references,
-        "save_densities": save_densities,
     }
-    if fixations is None and (stray := [name for name, value in of_points.items() if value]):
-        raise SalmarkError(f"--{stray[0].replace('_', '-')} is for --fixations. Leave it out.")
-    settings = resolve_protocol("fixations" if masks is None else "masks", protocol, choices)
-    layout = find_layout(maps, {"masks": masks, "fixations": fixations, "densities": densities, "images": images})
-    lacking = ["photo"] * (images is None)
-    truths: Sequence[TruthSet]
-    if masks is not None:
-        is_stated = choices.get("mask_threshold") is not None
-        truths = [MaskFolder(files.truth["masks"], is_threshold_stated=is_stated) for files in layout.datasets]
-    else:
-        reading = fixation_options(columns, one_based, drop_first, screen, placement)
-        truths = gazes = [
-            FixationFiles(files.truth, reading, size=size, with_references=references) for files in layout.datasets
-        ]
-        if sigma is None and pixels_per_degree is None and densities is None:
-            sigma = recognised_sigma(gazes, layout.notes)
-        settings = blur_protocol(settings, sigma, pixels_per_degree, is_density_given=densities is not None)
-        settings = replace(settings, drop_first=drop_first)
-        lacking += ["points"] * (fixations is None) + ["density"] * (settings.density == "none")
-        if save_densities is not None and settings.density != "blurred":
-            raise SalmarkError("--save-densities writes the blurred fixations. Pass --sigma, and no --densities.")
+    locations = {"masks": masks, "fixations": fixations, "densities": densities, "images": images}
+    layout, truths, settings, lacking = open_truths(maps, locations, options | choices)
+    if save_densities is not None and (masks is not None or settings.density != "blurred"):
+        raise SalmarkError("--save-densities writes blurred fixations. Pass --fixations and --sigma, not --densities.")
     study = Study.of(settings, measures, testing, video, lacking)
     if study.is_default_set and "density" in lacking:
         layout.notes.append("For CC, SIM, KL and the measures of regions, pass --sigma PIXELS or --densities DIR.")

@@ -14,11 +14,12 @@ from typing import Any
 from salmark.api.computing import computing
 from salmark.api.predict import Models, named
 from salmark.api.scorecard_results import Scorecard
-from salmark.api.scorecard_truth import open_truth
 from salmark.atomic import writing_to
 from salmark.errors import SalmarkError
+from salmark.evaluation.opening import open_truths
 from salmark.evaluation.run import Run
 from salmark.evaluation.study import Study
+from salmark.inputs import patterns, toolkit
 from salmark.inputs.layout import Location
 from salmark.measures.protocols import MaskProtocol
 from salmark.ranking.entries import Cards, named_folders, resolve_entries, with_cards
@@ -108,7 +109,13 @@ def scorecard(
         names = [entrant.name for entrant in evidence.entrants]
         return _noted(Scorecard.around(Run(MaskProtocol(), [], names, [], [], testing, notes=notes), evidence))
     entries = with_cards(resolve_entries(specs, notes), cards, notes)
-    files, truth_set, protocol, lacking = open_truth(truth, options, notes)
+    paths = [os.fspath(location) for location in truth.values() if location is not None]
+    if any(patterns.has(path, "dataset") for path in paths) or toolkit.is_config(os.fspath(masks or "")):
+        raise SalmarkError("A scorecard ranks models on one data set. Give the path of that one.")
+    if options.get("references"):
+        raise SalmarkError("Reference rows are no models, so a scorecard has none. Leave `references` out.")
+    layout, (truth_set,), protocol, lacking = open_truths({"none yet": "."}, truth, options)
+    files, notes = layout.datasets[0], notes + layout.notes
     study = Study.of(protocol, measures, testing, lacking=lacking)
     shown = [] if measures is None else [measure.name for measure in study.measures]
     export, workshop = (None if place is None else Path(place).expanduser() for place in (export_attacks, keep_maps))

@@ -39,11 +39,11 @@ def _columns(columns: str | Mapping[str, str]) -> Mapping[str, str]:
 
 
 def fixation_options(
-    columns: str | Mapping[str, str] | None,
-    one_based: bool,
-    drop_first: bool,
-    screen: str | Sequence[int] | None,
-    placement: str | Sequence[float] | None,
+    columns: str | Mapping[str, str] | None = None,
+    one_based: bool = False,
+    drop_first: bool = False,
+    screen: str | Sequence[int] | None = None,
+    placement: str | Sequence[float] | None = None,
 ) -> FixationOptions:
     return FixationOptions(
         _columns(columns or {}),
