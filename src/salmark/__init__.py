@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from salmark.api.meter import Meter
     from salmark.api.predict import predict
     from salmark.api.protocols import compare_protocols
-    from salmark.api.results import Results, load, merge
+    from salmark.api.results import Results
+    from salmark.api.saved_runs import load, merge
     from salmark.api.score import score
     from salmark.api.scorecard import scorecard
     from salmark.api.scorecard_results import Scorecard
@@ -39,8 +40,8 @@ _HOMES = {
     "Scorecard": "api.scorecard_results",
     "compare_protocols": "api.protocols",
     "evaluate": "api.evaluate",
-    "load": "api.results",
-    "merge": "api.results",
+    "load": "api.saved_runs",
+    "merge": "api.saved_runs",
     "predict": "api.predict",
     "register_measure": "measures.registry",
     "score": "api.score",
