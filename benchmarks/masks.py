@@ -101,7 +101,7 @@ def per_pair(function, pairs):
 
 
 def time_start_up(folder):
-    print_row("`salmark --help`", timed([*SALMARK, "--help"], repeats=9).seconds, None, _import_time("typer"))
+    print_row("`salmark --help`", timed([*SALMARK, "--help"], repeats=9).seconds, None, _import_time("click"))
     command = [*SALMARK, "evaluate", folder / "model0", "--masks", folder / "masks"]
     first = timed(command, {"NUMBA_CACHE_DIR": str(folder / "cache")})
     print_row("20 pairs, first run, with compilation", first.seconds, None, None, first.megabytes)

@@ -1,7 +1,7 @@
 import tempfile
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 import salmark
 from salmark.api import demo

@@ -3,36 +3,34 @@
 import sys
 import tempfile
 from pathlib import Path
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 from salmark.cli import options as shared
-from salmark.cli.options import Format, FormatOption, given, takes
+from salmark.cli.commands import command, only, option, section
 from salmark.cli.output import show, tell
 from salmark.cli.scorecard import check_scorecard_out
 
 
-@takes({"workers": shared.COMPUTE["workers"]})
-def demo(
-    out: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="DIR", help="Keep the scenes in DIR/data, the maps in DIR/maps and the report in DIR/run."
+@command(
+    section(
+        "Output",
+        option(
+            "--out", "DIR", "Keep the scenes in DIR/data, the maps in DIR/maps and the report in DIR/run.", type=Path
         ),
-    ] = None,
-    output_format: FormatOption = Format.table,
-    **options: Any,
-) -> None:
+    ),
+    shared.FORMAT,
+    only(shared.COMPUTE, "--workers"),
+)
+def demo(output_format: str, out: Path | None = None, **options: Any) -> None:
     """Run, score, test and rank the built-in models on synthetic scenes. Nothing is downloaded."""
     print("Running the built-in models on synthetic scenes. The first run compiles them.", file=sys.stderr)
     from salmark.api.demo import run_demo
 
     if out is None:
         with tempfile.TemporaryDirectory(prefix="salmark-demo-") as folder:
-            found = run_demo(Path(folder), **given(options))
+            found = run_demo(Path(folder), **options)
         tell(["salmark demo --out DIR keeps the scenes, the maps and a report."])
         show(found, output_format, None)
     else:
         check_scorecard_out(out / "run", None, [], {})
-        show(run_demo(out.expanduser(), **given(options)), output_format, out / "run")
+        show(run_demo(out.expanduser(), **options), output_format, out / "run")

@@ -1,32 +1,36 @@
 """salmark evaluate"""
 
+from pathlib import Path
 from typing import Any
+
+import click
 
 import salmark
 from salmark.cli import options as shared
-from salmark.cli.options import Format, FormatOption, HighlightOption, MapsArgument, OutOption, given, takes
+from salmark.cli.commands import command
 from salmark.cli.output import check_out, show
 
 
-@takes(
+@command(
     shared.MASKS,
-    shared.FIXATIONS,
-    shared.FROM_FIXATIONS,
+    shared.FORMAT,
+    shared.FOLDER,
     shared.SELECTION,
     shared.BREAKDOWN,
+    shared.FIXATIONS,
+    shared.FROM_FIXATIONS,
     shared.PROTOCOL,
     shared.CHOICES,
     shared.TESTS,
     shared.COMPUTE,
 )
+@click.argument("maps", nargs=-1, required=True)
 def evaluate(
-    maps: MapsArgument,
-    output_format: FormatOption = Format.table,
-    out: OutOption = None,
-    highlight: HighlightOption = None,
-    **options: Any,
+    maps: tuple[str, ...], output_format: str, out: Path | None = None, highlight: str | None = None, **options: Any
 ) -> None:
     """Score folders of maps, and test which differences between the models are real.
+
+    MAPS is a folder for each model, or NAME=folder. Paths may hold {model}, {dataset}, {clip} and {image}.
 
     \b
     salmark evaluate maps/* --masks gt
@@ -34,4 +38,4 @@ def evaluate(
     salmark evaluate maps/* --fixations gaze.csv --size 800x600 --sigma 24
     """
     check_out(out, highlight, maps, options)
-    show(salmark.evaluate(maps, **given(options)), output_format, out, highlight)
+    show(salmark.evaluate(maps, **options), output_format, out, highlight)

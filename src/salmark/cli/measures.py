@@ -1,18 +1,13 @@
 """salmark measures"""
 
 import sys
-from typing import Annotated
 
-import typer
-
+from salmark.cli.commands import command, flag, section
 from salmark.cli.output import console
 
 
-def measures(
-    markdown: Annotated[
-        bool, typer.Option("--markdown", help="Print the manual's page, with sources and blind spots.")
-    ] = False,
-) -> None:
+@command(section("Options", flag("--markdown", "Print the manual's page, with sources and blind spots.")))
+def measures(markdown: bool = False) -> None:
     """List the measures and the named sets."""
     from salmark.report import measure_list
 

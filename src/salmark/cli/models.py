@@ -1,20 +1,17 @@
 """salmark models"""
 
 import warnings
-from typing import Annotated
 
-import typer
+import click
 
+from salmark.cli.commands import command
 from salmark.cli.output import console, tell
 
 
-def models(
-    names: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[MODEL]...", help="Show these models' whole cards.", show_default=False),
-    ] = None,
-) -> None:
-    """List the built-in and registered models, or show their cards."""
+@command()
+@click.argument("names", nargs=-1)
+def models(names: tuple[str, ...] = ()) -> None:
+    """List the built-in and registered models, or show the named ones' cards."""
     from salmark.models import available_models, resolve_model
     from salmark.report import model_list
 

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from salmark.cli.options import Format
 from salmark.errors import SalmarkError, unknown_choice
 from salmark.report.escaping import printable
 
@@ -42,7 +41,7 @@ def check_out(
         tell(["--highlight marks a model in the figures, which only --out writes."])
 
 
-def show(results: "Results", output_format: Format, out: Path | None, highlight: str | None = None) -> None:
+def show(results: "Results", output_format: str, out: Path | None, highlight: str | None = None) -> None:
     tell(results.notes)
     # The folder comes first, as a closed pipe ends the process; but a failed write still prints the results.
     try:
@@ -64,8 +63,8 @@ def save(results: "Results", out: Path, highlight: str | None) -> None:
     print(f"Wrote {printable(str(out / 'report.html'))}, with tables, figures and the saved run.", file=sys.stderr)
 
 
-def _print(results: "Results", output_format: Format) -> None:
-    if output_format is Format.table:
+def _print(results: "Results", output_format: str) -> None:
+    if output_format == "table":
         screen = console()
         for part in results._terminal_parts(screen.width):
             # A signature stays on one line, so that it can be copied.

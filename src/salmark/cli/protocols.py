@@ -3,37 +3,43 @@
 import sys
 from typing import Any
 
+import click
+
 import salmark
 from salmark.cli import options as shared
-from salmark.cli.options import Format, FormatOption, MapsArgument, given, takes
+from salmark.cli.commands import command, only
 from salmark.cli.output import console, tell
 
 
-@takes(
+@command(
     shared.MASKS,
-    shared.FIXATIONS,
+    shared.FORMAT,
     shared.SELECTION,
     shared.BREAKDOWN,
-    {"mask_threshold": shared.CHOICES["mask_threshold"]},
+    shared.FIXATIONS,
+    only(shared.CHOICES, "--mask-threshold"),
     shared.COMPUTE,
 )
-def protocols(maps: MapsArgument, output_format: FormatOption = Format.table, **options: Any) -> None:
+@click.argument("maps", nargs=-1, required=True)
+def protocols(maps: tuple[str, ...], output_format: str, **options: Any) -> None:
     """Show the same maps under every protocol, and the choice behind each gap.
+
+    MAPS is a folder for each model, or NAME=folder. Paths may hold {model}, {dataset}, {clip} and {image}.
 
     \b
     salmark protocols maps/* --masks gt --measures max_f,adaptive_f
     """
     from salmark.report import gap_tables, text_formats
 
-    gaps = salmark.compare_protocols(maps, **given(options))
+    gaps = salmark.compare_protocols(maps, **options)
     tell(gap_tables.notes_of(gaps))
-    if output_format is Format.table:
+    if output_format == "table":
         console().print(*gap_tables.terminal_parts(gaps), sep="\n")
     else:
         writers = {
-            Format.json: lambda gaps: text_formats.as_json(gap_tables.json_document(gaps)),
-            Format.csv: lambda gaps: text_formats.as_csv(gap_tables.side_by_side(gaps)),
-            Format.markdown: gap_tables.as_markdown,
-            Format.latex: gap_tables.as_latex,
+            "json": lambda gaps: text_formats.as_json(gap_tables.json_document(gaps)),
+            "csv": lambda gaps: text_formats.as_csv(gap_tables.side_by_side(gaps)),
+            "markdown": gap_tables.as_markdown,
+            "latex": gap_tables.as_latex,
         }
         sys.stdout.write(writers[output_format](gaps))

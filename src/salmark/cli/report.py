@@ -1,35 +1,37 @@
 """salmark report"""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 import salmark
 from salmark.cli import options as shared
-from salmark.cli.options import Format, FormatOption, HighlightOption, OutOption, given, option, takes
+from salmark.cli.commands import command, option, section
 from salmark.cli.output import check_out, show
 
-_VIEW: shared.Group = {
-    "measures": option(str, "A,B,C", "The stored measures or sets that tables and figures show."),
-    "test": option(str, "t|wilcoxon|permutation", "The paired test between models. Default: the first run's."),
-    "alpha": option(float, "LEVEL", "The significance level, after Holm's correction. Default: the first run's."),
-}
+_VIEW = section(
+    "Tables and tests",
+    option("--measures", "A,B,C", "The stored measures or sets that tables and figures show."),
+    option("--test", "t|wilcoxon|permutation", "The paired test between models. Default: the first run's."),
+    option(
+        "--alpha", "LEVEL", "The significance level, after Holm's correction. Default: the first run's.", type=float
+    ),
+)
 
 
-@takes(_VIEW)
+@command(shared.FORMAT, shared.FOLDER, _VIEW)
+@click.argument("runs", nargs=-1, required=True, type=Path)
 def report(
-    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Folders that --out wrote.", show_default=False)],
-    output_format: FormatOption = Format.table,
-    out: OutOption = None,
-    highlight: HighlightOption = None,
-    **options: Any,
+    runs: tuple[Path, ...], output_format: str, out: Path | None = None, highlight: str | None = None, **options: Any
 ) -> None:
     """Merge saved runs, test their models against each other and render them again, without their maps.
+
+    RUNS are folders that --out wrote.
 
     \b
     salmark report run --format latex
     salmark report baselines ours --out all --highlight ours
     """
     check_out(out, highlight)
-    show(salmark.merge(*runs, **given(options)), output_format, out, highlight)
+    show(salmark.merge(*runs, **options), output_format, out, highlight)

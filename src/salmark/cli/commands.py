@@ -1,0 +1,53 @@
+"""How commands are declared: their options come in sections, and reach them only if the user sets them."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+Section = dict[click.Option, str]
+"""Options, with their heading in the help."""
+
+
+def option(name: str, metavar: str, text: str, **settings: Any) -> click.Option:
+    return click.Option([name], metavar=metavar, help=text, **settings)
+
+
+def flag(name: str, text: str) -> click.Option:
+    return click.Option([name], is_flag=True, help=text)
+
+
+def section(title: str, *options: click.Option) -> Section:
+    return dict.fromkeys(options, title)
+
+
+def only(options: Section, name: str) -> Section:
+    return {item: title for item, title in options.items() if name in item.opts}
+
+
+def command(*sections: Section) -> Callable[[Callable[..., None]], click.Command]:
+    titles = {item: title for options in sections for item, title in options.items()}
+    return click.command(cls=_Command, params=list(titles), titles=titles)
+
+
+class _Command(click.Command):
+    def __init__(self, *arguments: Any, titles: dict[click.Parameter, str], **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
+        self.titles = titles
+        self.short_help = (self.help or "").partition("\n")[0]
+
+    def invoke(self, context: click.Context) -> Any:
+        # So each default stands once, in the Python API.
+        context.params = {
+            name: value for name, value in context.params.items() if value not in (None, ()) and value is not False
+        }
+        return super().invoke(context)
+
+    def format_options(self, context: click.Context, formatter: click.HelpFormatter) -> None:
+        rows: dict[str, list[tuple[str, str]]] = {}
+        for parameter in self.get_params(context):
+            if isinstance(parameter, click.Option) and (row := parameter.get_help_record(context)):
+                rows.setdefault(self.titles.get(parameter, "Options"), []).append(row)
+        for title, records in rows.items():
+            with formatter.section(title):
+                formatter.write_dl(records)
