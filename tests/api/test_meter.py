@@ -25,10 +25,10 @@ def summary_of(*updates, **options):
 def test_same_results_as_evaluate(batch, tmp_path):
     for index, (saliency, mask) in enumerate(zip(*batch, strict=True)):
         save(tmp_path / "model" / f"{index}.png", saliency)
-        save(tmp_path / "data" / f"{index}.png", mask)
-    meter = salmark.Meter(protocol="basnet")
+        save(tmp_path / "val" / f"{index}.png", mask)
+    meter = salmark.Meter(dataset="val", protocol="basnet")
     meter.update(*batch)
-    found, expected = meter.compute(), salmark.evaluate(tmp_path / "model", masks=tmp_path / "data", protocol="basnet")
+    found, expected = meter.compute(), salmark.evaluate(tmp_path / "model", masks=tmp_path / "val", protocol="basnet")
     assert found.summary().equals(expected.summary())
     assert found.per_image().equals(expected.per_image())
     assert (found.signature, found.datasets[0].fingerprint) == (expected.signature, expected.datasets[0].fingerprint)
