@@ -8,6 +8,7 @@ from typing import Any
 
 import numba
 from numba.core import caching, serialize
+from numba.core.runtime import rtsys
 
 
 class _CheckedFiles(caching.IndexDataCacheFile):
@@ -45,6 +46,13 @@ class _Cache(caching.FunctionCache):
         self._cache_file = _CheckedFiles(
             self.cache_path, self._impl.filename_base, self._impl.locator.get_source_stamp()
         )
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # Numba would first import all that compiling needs, which is a third of a small job's time.
+        with suppress(Exception):
+            rtsys.initialize(target_context)
+            return self._load_overload(sig, target_context)
+        return None
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(Exception):

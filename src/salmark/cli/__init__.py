@@ -1,6 +1,7 @@
 """The command line: arguments, progress and exit status. Commands import what they need when they run."""
 
 import errno
+import gc
 import io
 import os
 import sys
@@ -47,6 +48,8 @@ def _run() -> None:
     finally:
         # Left to Python's exit, a failed write would be reported as an ignored exception.
         print(end="", flush=True)
+        # The last collection, at exit, would visit every object that the imports made.
+        gc.freeze()
 
 
 def _fail(message: str) -> None:

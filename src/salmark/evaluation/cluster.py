@@ -1,6 +1,5 @@
 """A Dask cluster as an executor, with its faults put into words."""
 
-import io
 import logging
 import pickle
 import sys
@@ -8,7 +7,6 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import Any
 
 from salmark.errors import SalmarkError, import_extra
@@ -54,8 +52,10 @@ class Cluster:
         self.task = _portable_task()
 
     def submit(self, function: Callable[[Any], Any], chunk: Any) -> Future[Any]:
+        import cloudpickle
+
         try:
-            work = _packed((function, chunk))
+            work = cloudpickle.dumps((function, chunk))
         except (TypeError, RuntimeError, ValueError, pickle.PicklingError) as error:
             raise SalmarkError(
                 f"The work cannot be sent to the cluster ({error}). Name a model as package.module:function."
@@ -102,21 +102,6 @@ class Cluster:
         with suppress(AttributeError):
             return self.client.status == "running" and not self.client.scheduler_comm.comm.closed()
         return False
-
-
-def _packed(work: Any) -> bytes:
-    """A worker has a working directory of its own, so the paths in our records are made absolute on the way."""
-    import cloudpickle
-
-    class Packer(cloudpickle.Pickler):
-        def reducer_override(self, value: Any) -> Any:
-            if isinstance(value, tuple) and type(value).__module__.startswith("salmark."):
-                return type(value), tuple(field.absolute() if isinstance(field, Path) else field for field in value)
-            return super().reducer_override(value)
-
-    content = io.BytesIO()
-    Packer(content).dump(work)
-    return content.getvalue()
 
 
 def _portable_task() -> Callable[[str, bytes], bytes | str]:

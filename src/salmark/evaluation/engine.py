@@ -11,11 +11,12 @@ from salmark.evaluation.matching import Matched, match
 from salmark.evaluation.observing import Chunk, Observations, TruthSource, observe_chunk, raise_for, raise_for_unshared
 from salmark.evaluation.run import Dataset, Files, Run
 from salmark.evaluation.study import Study
-from salmark.evaluation.truths import TruthSet, pixels_in
+from salmark.evaluation.truths import PAIR_SECONDS_PER_MEGAPIXEL, TruthSet, pixels_in
 from salmark.evaluation.workers import Compute, run_chunks
 from salmark.inputs.layout import DatasetFiles, Layout
 
 _SHORT_CHUNK_SECONDS, _LONG_CHUNK_SECONDS = 0.04, 0.4
+_CHUNKS = 300
 _ROWS_IN_A_REFERENCE = 20
 
 
@@ -71,17 +72,10 @@ def _observe(jobs: list[_Job], study: Study, compute: Compute) -> None:
         job.sources = job.truth.sources(job.matched, study)
         images = list(job.sources)
         job.observations = Observations.blank(len(images))
-        usual, most = job.truth.pixels(images)
-        effort = 1 + sum(measure.effort for measure in study.measures)
-        passes = len(job.matched.maps) + 1 + _ROWS_IN_A_REFERENCE * len(job.truth.references)
-        per_image = (usual / 1e6 * job.truth.seconds_per_megapixel * effort + 1e-4) * passes
-        seconds += per_image * len(images)
-        # A model's maps may be far larger than the truth.
-        _, in_a_map = pixels_in([paths[images[0]] for paths in job.matched.maps.values()])
-        largest = max(largest, most * (32 if effort == 1 else 128), in_a_map * 16)
-        step = max(
-            1, round(min(max(_SHORT_CHUNK_SECONDS, per_image * len(images) / 300), _LONG_CHUNK_SECONDS) / per_image)
-        )
+        per_image, memory = _cost_of_an_image(job, study)
+        seconds, largest = seconds + per_image * len(images), max(largest, memory)
+        chunk_seconds = min(max(_SHORT_CHUNK_SECONDS, per_image * len(images) / _CHUNKS), _LONG_CHUNK_SECONDS)
+        step = max(1, round(chunk_seconds / per_image))
         for start in range(0, len(images), step):
             names = images[start : start + step]
             maps: dict[str, Sequence[str]] = {
@@ -102,6 +96,18 @@ def _observe(jobs: list[_Job], study: Study, compute: Compute) -> None:
             finished += len(part.shares) * len(job.matched.maps)
             compute.progress("Scoring", finished, total)
     raise_for(error for job in jobs for error in job.observations.errors)
+
+
+def _cost_of_an_image(job: _Job, study: Study) -> tuple[float, int]:
+    """Roughly, the seconds for a usual image and the bytes for the largest."""
+    images = list(job.sources)
+    usual, most = job.truth.pixels(images)
+    effort = 1 + sum(measure.effort for measure in study.measures)
+    passes = len(job.matched.maps) + 1 + _ROWS_IN_A_REFERENCE * len(job.truth.references)
+    # A model's maps may be far larger than the truth.
+    _, in_a_map = pixels_in([paths[images[0]] for paths in job.matched.maps.values()])
+    seconds = (usual / 1e6 * PAIR_SECONDS_PER_MEGAPIXEL * effort + 1e-4) * passes
+    return seconds, max(most * (32 if effort == 1 else 128), in_a_map * 16)
 
 
 def _summarise(job: _Job, study: Study) -> Iterator[Dataset]:

@@ -96,6 +96,8 @@ def predict_photos(targets: Sequence[Target], photos: Sequence[Photo], compute: 
         with writing_to(target.folder):
             target.folder.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=target.folder).close()
+    # A cluster's worker has a working directory of its own.
+    targets = [target._replace(folder=target.folder.absolute()) for target in targets]
     whole, outcome = _Chunk(targets, identities, photos, earlier), Outcome()
     if outdated:
         # The earlier maps go all at once, so that an interrupted run leaves no mixture; but not for a broken model.
@@ -142,6 +144,8 @@ def _run(whole: _Chunk, compute: Compute, outcome: Outcome, photo_count: int) ->
 
 def _predict(chunk: _Chunk) -> Outcome:
     """Bad photos are collected, so that one run names them all. A failing model stops the run."""
+    if unseen := [target.folder for target in chunk.targets if not target.folder.is_dir()]:
+        raise SalmarkError(f"A worker cannot see {unseen[0]}. Choose a folder on a disk that all workers share.")
     outcome = Outcome()
     for photo in chunk.photos:
         try:

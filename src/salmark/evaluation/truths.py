@@ -11,6 +11,9 @@ from salmark.evaluation.observing import Observations, Reference, TruthSource
 from salmark.evaluation.study import Study
 from salmark.inputs.decoding import image_shape, png_pixels
 
+PAIR_SECONDS_PER_MEGAPIXEL = 0.003
+"""A rough cost, which decides how work is split."""
+
 
 class TruthSet(ABC):
     images: list[str]
@@ -20,8 +23,6 @@ class TruthSet(ABC):
 
     references: Mapping[str, Reference] = {}
     """By name, the rows that come from the truth alone."""
-    seconds_per_megapixel = 0.003
-    """A rough cost of one pair, which decides how work is split."""
 
     @abstractmethod
     def sources(self, matched: Matched, study: Study) -> dict[str, TruthSource]:

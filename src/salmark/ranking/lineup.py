@@ -10,7 +10,7 @@ from salmark.evaluation.matching import match
 from salmark.evaluation.observing import TruthSource, raise_for
 from salmark.evaluation.prediction import Photo
 from salmark.evaluation.study import Study
-from salmark.evaluation.truths import TruthSet
+from salmark.evaluation.truths import PAIR_SECONDS_PER_MEGAPIXEL, TruthSet
 from salmark.evaluation.workers import Compute, run_chunks
 from salmark.inputs.folders import list_images
 from salmark.inputs.layout import DatasetFiles
@@ -55,7 +55,7 @@ def line_up(
     ]
     chunks = [items[start : start + _CHUNK] for start in range(0, len(items), _CHUNK)]
     usual, largest = truth.pixels(list(sources))
-    seconds = len(items) * usual / 1e6 * truth.seconds_per_megapixel * (1 + len(matched.maps))
+    seconds = len(items) * usual / 1e6 * PAIR_SECONDS_PER_MEGAPIXEL * (1 + len(matched.maps))
     parts = {}
     with closing(run_chunks(_inspect, chunks, compute, seconds=seconds, memory=32 * largest)) as results:
         for index, part in results:

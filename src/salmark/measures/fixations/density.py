@@ -9,6 +9,9 @@ from numpy import uint64
 from salmark.arrays import frozen
 from salmark.jit import summing_kernel
 
+_LANES = 16
+"""Sums start and stop on a multiple of this, which leaves no remainder to scalar code."""
+
 
 class Density:
     """A non-negative plane of any scale, with the sums that measures need of it."""
@@ -54,7 +57,8 @@ def _spread(pixels: np.ndarray, height: int, width: int, taps: np.ndarray, canva
     """
     radius = len(taps) // 2
     line_of, extents = np.full(height, -1), np.empty((min(height, len(pixels)), 2), np.int64)
-    lines = np.zeros(len(extents) * width, np.float32)
+    pitch = -(-width // _LANES) * _LANES
+    lines = np.zeros(len(extents) * pitch, np.float32)
     count = 0
     for pixel in pixels:
         row, column = pixel // width, pixel % width
@@ -66,7 +70,7 @@ def _spread(pixels: np.ndarray, height: int, width: int, taps: np.ndarray, canva
             first = ((-1 - column if side else column) + radius) % period - radius
             for centre in range(first, width + radius, period):
                 start, stop = max(0, centre - radius), min(width, centre + radius + 1)
-                _add(lines, line * width + start, taps, start - centre + radius, stop - start, np.float32(1))
+                _add(lines, line * pitch + start, taps, start - centre + radius, stop - start, np.float32(1))
                 extents[line, 0], extents[line, 1] = min(extents[line, 0], start), max(extents[line, 1], stop)
     sources = np.empty((height + 2 * radius, 2), np.int64)
     count = 0
@@ -77,7 +81,7 @@ def _spread(pixels: np.ndarray, height: int, width: int, taps: np.ndarray, canva
         if row < height and line_of[row] >= 0:
             sources[count, 0], sources[count, 1] = place, line_of[row]
             count += 1
-    density = np.zeros(height * width, np.float32)
+    density, total = np.empty((height, width), np.float32), np.zeros(pitch, np.float32)
     first = 0
     for row in range(height):
         while first < count and sources[first, 0] < row - radius:
@@ -86,9 +90,11 @@ def _spread(pixels: np.ndarray, height: int, width: int, taps: np.ndarray, canva
             place, line = sources[index, 0], sources[index, 1]
             if place > row + radius:
                 break
-            start, stop = extents[line, 0], extents[line, 1]
-            _add(density, row * width + start, lines, line * width + start, stop - start, taps[place - row + radius])
-    return density.reshape(height, width)
+            start, stop = extents[line, 0] // _LANES * _LANES, -(-extents[line, 1] // _LANES) * _LANES
+            _add(total, start, lines, line * pitch + start, stop - start, taps[place - row + radius])
+        for column in range(width):
+            density[row, column], total[column] = total[column], 0
+    return density
 
 
 @summing_kernel
