@@ -1,0 +1,111 @@
+"""Time the features that have no peer, through the command line and through Python, on your own files.
+
+    python benchmarks/features.py IMAGES MASKS MAPS...
+
+Each is timed as a whole process, on 20 images and on all of them. The floor is decoding the files once.
+"""
+
+import argparse
+import shutil
+import sys
+import tempfile
+from itertools import cycle, islice
+from pathlib import Path
+
+import loky
+from harness import SALMARK, floor, link, timed
+
+import salmark
+
+MODELS = ["it", "gbvs", "aim", "sr", "pqft", "ft", "msss", "hc", "rc", "sf"]
+
+
+def features(folder):
+    """By name: the command's arguments, the same in Python, and the folders that are read."""
+    images, masks, out = (str(folder / name) for name in ("images", "masks", "out"))
+    maps = str(folder / "maps/{model}")
+    pairs = ["masks", "maps"]
+    return {
+        "`evaluate --measures dis`": (
+            ["evaluate", maps, "--masks", masks, "--measures=dis"],
+            f"evaluate({maps!r}, masks={masks!r}, measures='dis').compare()",
+            pairs,
+        ),
+        "`evaluate` of video, by size": (
+            ["evaluate", f"{maps}/{{clip}}", "--masks", f"{masks}/{{clip}}", "--by=size"],
+            f"evaluate({maps + '/{clip}'!r}, masks={masks + '/{clip}'!r}, by='size').compare()",
+            pairs,
+        ),
+        "`evaluate --out`": (
+            ["evaluate", maps, "--masks", masks, "--images", images, "--out", out],
+            f"evaluate({maps!r}, masks={masks!r}, images={images!r}).save({out!r})",
+            pairs,
+        ),
+        "`protocols`": (
+            ["protocols", maps, "--masks", masks],
+            f"compare_protocols({maps!r}, masks={masks!r}).gaps()",
+            pairs,
+        ),
+        "`predict`, ten models": (
+            ["predict", *MODELS, "--images", images, "--out", out],
+            f"predict({MODELS}, images={images!r}, out={out!r})",
+            ["images"],
+        ),
+        "`scorecard`, ten models": (
+            ["scorecard", *MODELS, "--images", images, "--masks", masks],
+            f"scorecard({MODELS}, images={images!r}, masks={masks!r}).table()",
+            ["images", "masks"],
+        ),
+    }
+
+
+def lay_out(files, folder, count):
+    for index, (image, source) in enumerate(islice(files.truths.items(), count)):
+        paths = {"images": files.photos[image], "masks": source.path}
+        for name, path in (paths | {f"maps/{model}": found[image] for model, found in files.maps.items()}).items():
+            link(Path(path), folder / name / f"clip{index // 5}" / f"{index}{Path(path).suffix}")
+
+
+def print_row(work, arguments, code, least, out):
+    cells = []
+    for command in ([*SALMARK, *arguments], code and [sys.executable, "-c", f"import salmark; salmark.{code}"]):
+        shutil.rmtree(out, ignore_errors=True)
+        cells.append(f"{timed(command).seconds:.1f} s" if command else "")
+    print(f"| {work} | {' | '.join(cells)} | {f'{least:.2f} s' if least else ''} |", flush=True)
+
+
+def time_a_papers_report(files, folder):
+    for index, (image, source) in enumerate(islice(cycle(files.truths.items()), 5000)):
+        link(Path(source.path), folder / "masks" / f"set{index % 5}" / f"{index}.png")
+        for model, paths in enumerate(islice(cycle(files.maps.values()), 20)):
+            link(Path(paths[image]), folder / f"maps/model{model}/set{index % 5}/{index}.png")
+    run, out = str(folder / "run"), str(folder / "out")
+    salmark.evaluate(folder / "maps/{model}/{dataset}", masks=folder / "masks/{dataset}", progress=False).save(run)
+    work = "`report --out`, 20 models × 5 data sets of 1,000"
+    print_row(work, ["report", run, "--out", out], f"load({run!r}).save({out!r})", None, out)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("images")
+    parser.add_argument("masks")
+    parser.add_argument("maps", nargs="+")
+    options = parser.parse_args()
+    files = salmark.evaluate(options.maps, masks=options.masks, images=options.images).datasets[0].files
+    print("| Work | Command | Python script | Floor |\n|---|--:|--:|--:|")
+    with tempfile.TemporaryDirectory() as scratch:
+        first = timed([*SALMARK, "demo"], {"NUMBA_CACHE_DIR": str(Path(scratch, "cache"))})
+        print(f"| `demo`, first run, with compilation | {first.seconds:.1f} s | | |")
+        timed([*SALMARK, "demo"])
+        print_row("`demo`", ["demo"], None, None, Path(scratch, "out"))
+        for count in (20, len(files.truths)):
+            folder = Path(scratch, str(count))
+            lay_out(files, folder, count)
+            for name, (arguments, code, read) in features(folder).items():
+                least = floor([path for part in read for path in (folder / part).rglob("*.*")], loky.cpu_count())
+                print_row(f"{name}, {count} images", arguments, code, least, folder / "out")
+        time_a_papers_report(files, Path(scratch, "paper"))
+
+
+if __name__ == "__main__":
+    main()
