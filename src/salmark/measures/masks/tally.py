@@ -20,6 +20,7 @@ CURVE, ADAPTIVE, BINARY = (0, 256), (256, 257), (257, 258)
 """The columns of `Tally.counts` that each mode reads."""
 
 _LEVELS = frozen(np.arange(256, dtype=np.uint8))
+_STRIDE = 8 * 256 + 16
 _EVERY_BYTE = uint64(0x0101010101010101)
 
 
@@ -46,7 +47,7 @@ def tally(pair: MaskPair) -> Tally:
     rule = (protocol.adaptive_rule == "strict", protocol.blank_map == "everything")
     groups = pair.mask.derived(_groups)
     if values.dtype == np.uint8:
-        return Tally(*_tally_levels(values, groups, pair.mask.split, scale, rule))
+        return Tally(*_tally_levels(values, _histograms(values, groups), pair.mask.split, scale, rule))
     levels, moments, selected = _tally_pixels(values, pair.mask.pixels, pair.mask.split, scale, rule)
     return Tally(moments, _counts(_by_class(_histograms(frozen(levels), groups)), selected), None)
 
@@ -59,14 +60,23 @@ def _groups(mask: Mask) -> np.ndarray:
     return frozen(groups)
 
 
-@kernel
 def _histograms(levels: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Count levels by group, eight pixels at a time. Four tables let equal neighbours count in parallel."""
-    flat_levels, flat_groups = levels.reshape(-1), groups.reshape(-1)
-    whole = len(flat_levels) // 8 * 8
-    level_words, group_words = flat_levels[:whole].view(uint64), flat_groups[:whole].view(uint64)
-    stride = 8 * 256 + 16
-    tables = np.zeros(4 * stride, np.uint32)
+    """Counts by group and level."""
+    flat_levels, flat_groups, whole = levels.reshape(-1), groups.reshape(-1), levels.size // 8 * 8
+    tables = np.zeros((4, _STRIDE), np.uint32)
+    _count(flat_levels, flat_groups, flat_levels[:whole].view(uint64), flat_groups[:whole].view(uint64), tables.ravel())
+    return tables[0, : 8 * 256].reshape(8, 256)
+
+
+@kernel
+def _count(
+    flat_levels: np.ndarray,
+    flat_groups: np.ndarray,
+    level_words: np.ndarray,
+    group_words: np.ndarray,
+    tables: np.ndarray,
+) -> None:
+    """Eight pixels at a time. Four tables let equal neighbours count in parallel, and end up summed in the first."""
     for index in range(uint64(len(level_words))):
         level_word, group_word = level_words[index], group_words[index]
         level, group = level_word & uint64(255), group_word & uint64(255)
@@ -74,34 +84,31 @@ def _histograms(levels: np.ndarray, groups: np.ndarray) -> np.ndarray:
             for pixel in range(uint64(8) * index, uint64(8) * index + uint64(8)):
                 tables[uint64(flat_groups[pixel]) * uint64(256) + uint64(flat_levels[pixel])] += 1
         elif level_word == level * _EVERY_BYTE:
-            tables[index % uint64(4) * uint64(stride) + group * uint64(256) + level] += 8
+            tables[index % uint64(4) * uint64(_STRIDE) + group * uint64(256) + level] += 8
         else:
             for byte in range(8):
                 level = (level_word >> uint64(8 * byte)) & uint64(255)
-                tables[uint64(byte % 4 * stride) + group * uint64(256) + level] += 1
-    for rest in range(whole, len(flat_levels)):
+                tables[uint64(byte % 4 * _STRIDE) + group * uint64(256) + level] += 1
+    for rest in range(8 * len(level_words), len(flat_levels)):
         tables[flat_groups[rest] * 256 + flat_levels[rest]] += 1
-    histograms = np.zeros((8, 256), np.uint32)
-    for table in range(4):
-        for row in range(8):
-            for column in range(uint64(256)):
-                histograms[row, column] += tables[uint64(table * stride + row * 256) + column]
-    return histograms
+    for entry in range(uint64(len(tables) // 4)):
+        for table in range(1, 4):
+            tables[entry] += tables[entry + uint64(table * _STRIDE)]
 
 
 @kernel
 def _by_class(histograms: np.ndarray) -> np.ndarray:
     classes = np.zeros((2, 256), np.uint32)
-    for group in range(8):
-        for level in range(256):
+    for group in range(len(histograms)):
+        for level in range(histograms.shape[1]):
             classes[group % 2, level] += histograms[group, level]
     return classes
 
 
 @kernel
-def _tally_levels(values: np.ndarray, groups: np.ndarray, split: tuple, scale: tuple, rule: tuple) -> tuple:
-    histograms, moments = _histograms(values, groups), np.zeros((4, 2, 4))
-    for block in range(4):
+def _tally_levels(values: np.ndarray, histograms: np.ndarray, split: tuple, scale: tuple, rule: tuple) -> tuple:
+    moments = np.zeros((4, 2, 4))
+    for block in range(len(histograms) // 2):
         for side in range(2):
             first = _first_value(values, split, block)
             _add_moments(_LEVELS, histograms[2 * block + side], False, scale[0], first, moments[block, side])
