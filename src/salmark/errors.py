@@ -21,6 +21,10 @@ class FileError(SalmarkError):
         return f"{self.path} {self.cause}"
 
 
+class MissingExtraError(SalmarkError):
+    """No file is at fault: an optional dependency is not installed."""
+
+
 def some(names: Iterable[object], limit: int = 5) -> str:
     """List the first few names and count the rest."""
     texts = [str(name) for name in names]
@@ -43,4 +47,6 @@ def import_extra(module: str, *, extra: str, package: str, purpose: str) -> Modu
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise SalmarkError(f'{purpose} needs the "{extra}" extra. Install it with: pip install "{package}"') from error
+        raise MissingExtraError(
+            f'{purpose} needs the "{extra}" extra. Install it with: pip install "{package}"'
+        ) from error

@@ -1,5 +1,7 @@
 """Data sets of fixations. Expected values are plain NumPy and SciPy."""
 
+import sys
+
 import numpy as np
 import pytest
 from scipy import ndimage, stats
@@ -138,3 +140,14 @@ def test_video_of_point_images(tmp_path, rng):
     results = salmark.evaluate(tmp_path / "model/{clip}", fixations=tmp_path / "truth/{clip}/fixation", sigma=2)
     assert results.value("nss") == pytest.approx(np.mean([np.mean(frames) for frames in expected.values()]))
     assert results.summary()["n"].unique().to_list() == [2]
+
+
+def test_a_size_given_height_first_is_an_error(study, tmp_path):
+    with pytest.raises(salmark.SalmarkError, match="Give the width first"):
+        run(tmp_path, size=SHAPES["a"])
+
+
+def test_a_missing_extra_names_its_install_command_and_blames_no_file(study, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ot", None)
+    with pytest.raises(salmark.SalmarkError, match=r'^The measure emd needs .* pip install "POT"$'):
+        run(tmp_path, measures="emd", workers=1)

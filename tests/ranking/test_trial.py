@@ -127,6 +127,7 @@ def test_fixations_and_densities_serve_as_truth(scenes, tmp_path, rng):
 
 
 def test_an_onnx_file_is_run_timed_and_attacked(scenes, tmp_path):
+    pytest.importorskip("onnx")
     from onnx import TensorProto, helper, save_model
 
     photo, saliency = (helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in ("photo", "map"))

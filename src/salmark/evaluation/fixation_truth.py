@@ -137,6 +137,11 @@ class FixationFiles(TruthSet):
         if self.size is not None and not (isinstance(self.size, str) and self.size == "maps"):
             width, height = width_and_height(self.size, "--size")
             check_size("--size", height, width)
+            firsts = [paths[images[0]] for paths in matched.maps.values()]
+            if width != height and firsts and all(image_shape(path) == (width, height) for path in firsts):
+                raise SalmarkError(
+                    f"--size is {width}x{height}, but the maps are {height}x{width}. Give the width first."
+                )
             return dict.fromkeys(images, (height, width))
         if self.size is not None:
             return _agreed_shapes(images, list(matched.maps.values()), image_shape)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from salmark.errors import FileError, SalmarkError, counted, some
+from salmark.errors import FileError, MissingExtraError, SalmarkError, counted, some
 from salmark.inputs.decoding import ABSENT
 from salmark.inputs.maps import read_map
 from salmark.measures.measure import Observer
@@ -167,7 +167,7 @@ def observe_pair(
     try:
         pair = make_pair(values, truth, protocol)
         return Observed([observe(pair) for observe in observers], _size_remarks(values.shape, truth.shape))
-    except FileError:
+    except (FileError, MissingExtraError):
         raise
     except SalmarkError as error:
         raise FileError(origin, str(error)) from error
