@@ -151,3 +151,9 @@ def test_a_missing_extra_names_its_install_command_and_blames_no_file(study, tmp
     monkeypatch.setitem(sys.modules, "ot", None)
     with pytest.raises(salmark.SalmarkError, match=r'^The measure emd needs .* pip install "POT"$'):
         run(tmp_path, measures="emd", workers=1)
+
+
+def test_one_image_has_no_others_to_shuffle(study, tmp_path):
+    results = salmark.evaluate(tmp_path / "model/a.png", fixations=tmp_path / "gaze.csv", size="maps", missing="common")
+    assert np.isnan([results.value("shuffled_auc"), results.value("info_gain")]).all()
+    assert "need other images" in " ".join(results.notes)

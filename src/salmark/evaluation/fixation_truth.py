@@ -104,6 +104,8 @@ class FixationFiles(TruthSet):
                 raise SalmarkError(f"{self.recording.location} has no fixation on any image that has maps.")
             self._check_references(study.protocol)
             if self.references or study.requiring("other images") or study.requiring("baseline"):
+                if len(images) == 1:
+                    self.notes.append("Shuffled AUC and information gain need other images, so they have no value.")
                 crowd = Crowd(Points(found.x, found.y, found.shape) for found in self.fixations.values())
         photos = matched.photos if study.requiring("photo") else {}
         return {
