@@ -1,20 +1,18 @@
 """One map beside one mask."""
 
-from collections.abc import Callable
-from typing import Any, Self, TypeVar
+from typing import Any
 
 import numpy as np
 
 from salmark.arrays import frozen, full_scale
 from salmark.errors import SalmarkError
+from salmark.measures.masks.deriving import Deriving
 from salmark.measures.masks.truth import Mask
 from salmark.measures.protocols import Protocol
 from salmark.measures.resizing import resized
 
-Result = TypeVar("Result")
 
-
-class MaskPair:
+class MaskPair(Deriving):
     """What a measure observes. The scaled map is p = (values − black) / (white − black).
 
     Kernels work on `values` as they are, so that no pixel is converted to float more often than it must be.
@@ -23,11 +21,11 @@ class MaskPair:
     _clips_overshoot = True
 
     def __init__(self, values: np.ndarray, truth: Any, protocol: Protocol) -> None:
+        super().__init__()
         self.values = frozen(resized(values, truth.shape, protocol.resizing, clip=self._clips_overshoot))
         """The map at the truth's size: uint8, uint16, float32 or float64."""
         self.truth = truth
         self.protocol = protocol
-        self._derived: dict[Callable[[Any], Any], Any] = {}
 
     @property
     def mask(self) -> Mask:
@@ -40,12 +38,6 @@ class MaskPair:
     @property
     def white(self) -> float:
         return self.derived(_ends)[1]
-
-    def derived(self, compute: Callable[[Self], Result]) -> Result:
-        """Call `compute(pair)` the first time, and return that result ever after."""
-        if compute not in self._derived:
-            self._derived[compute] = compute(self)
-        return self._derived[compute]
 
     @property
     def scaled(self) -> np.ndarray:

@@ -1,21 +1,19 @@
 """A mask, with the work that is done on it once for all models."""
 
 import hashlib
-from collections.abc import Callable
-from typing import Any, TypeVar
 
 import numpy as np
 
 from salmark.arrays import frozen
 from salmark.jit import kernel
+from salmark.measures.masks.deriving import Deriving
 
-Result = TypeVar("Result")
 
-
-class Mask:
+class Mask(Deriving):
     """A boolean plane, and the RGB photo if some measure needs it."""
 
     def __init__(self, pixels: np.ndarray, photo: np.ndarray | None = None) -> None:
+        super().__init__()
         self.pixels = frozen(pixels)
         self.photo = photo
         self.shape: tuple[int, int] = pixels.shape
@@ -26,13 +24,6 @@ class Mask:
         self.share: float = self.area / pixels.size
         self.split: tuple[int, int] = (_past_mean(row_sum, self.area), _past_mean(column_sum, self.area))
         """The row and column just past the centroid, at which the S-measure cuts the image into four."""
-        self._derived: dict[Callable[[Mask], Any], Any] = {}
-
-    def derived(self, compute: Callable[["Mask"], Result]) -> Result:
-        """Call `compute(mask)` the first time, and return that result ever after."""
-        if compute not in self._derived:
-            self._derived[compute] = compute(self)
-        return self._derived[compute]
 
     def picture(self) -> np.ndarray:
         return self.pixels * np.uint8(255)
