@@ -76,9 +76,8 @@ def as_markdown(gaps: Gaps) -> str:
 def as_latex(gaps: Gaps) -> str:
     tables = []
     for dataset, rows in _tables(gaps):
-        heading, *body = (" & ".join(map(for_latex, row)) + r" \\" for row in rows)
-        lines = [rf"\begin{{tabular}}{{{'l' * len(rows[0])}}}", r"\toprule", heading, r"\midrule", *body]
-        tabular = "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
+        heading, *body = ([for_latex(cell) for cell in row] for row in rows)
+        tabular = latex.tabular("l" * len(heading), heading, body)
         tables.append(latex.table_float([tabular], for_latex(f"{dataset} under each protocol. {_LEGEND}")))
     return latex.PREAMBLE + "\n".join(tables)
 

@@ -1,7 +1,7 @@
 """A paper's table: data sets across, models down."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from salmark.evaluation.run import Run
@@ -114,23 +114,20 @@ def _tabular(band: list[_Span]) -> str:
         ]
         for model, letter in letters.items()
     ]
-    return "\n".join(
-        [
-            rf"\begin{{tabular}}{{@{{}}ll{'l' * len(columns)}@{{}}}}",
-            r"\toprule",
-            _row(["", "", *names]),
-            "".join(rules),
-            _row(["", "Model", *(for_latex(heading_of(measure)) for _, measure in columns)]),
-            r"\midrule",
-            *map(_row, rows),
-            r"\bottomrule",
-            r"\end{tabular}",
-        ]
-    )
+    headings = ["", "Model", *(for_latex(heading_of(measure)) for _, measure in columns)]
+    return tabular("l" * len(headings), headings, rows, above=[_row(["", "", *names]), "".join(rules)])
 
 
-def _row(cells: list[str]) -> str:
-    return " & ".join(cells) + r" \\"
+def tabular(alignments: str, headings: Iterable[str], rows: Iterable[Iterable[str]], above: Iterable[str] = ()) -> str:
+    """The cells are LaTeX already, as are the lines `above` the headings."""
+    lines = [r"\toprule", *above, _row(headings), r"\midrule", *map(_row, rows), r"\bottomrule"]
+    return "\n".join([rf"\begin{{tabular}}{{@{{}}{alignments}@{{}}}}", *lines, r"\end{tabular}"])
+
+
+def _row(cells: Iterable[str]) -> str:
+    # Braces keep a name that starts with [ or * from being read as part of the line break above it.
+    line = " & ".join(cells)
+    return "{}" * line.lstrip().startswith(("[", "*")) + line + r" \\"
 
 
 def _cell(cell: Cell | None, grid: Grid) -> str:

@@ -48,13 +48,10 @@ def as_latex(run: Run, decision: Decision) -> str:
     floats: list[str] = []
     for table, legend in explained_tables(decision):
         rows = _written(table, for_latex, r"\textbf{{{}}}", r"\textsuperscript{{{}}}")
-        # The braces keep a name that starts with [ or * from being read as part of the line break above it.
-        head, *body = ("{}" + " & ".join(row) + r" \\" for row in ([*map(for_latex, table.heading)], *rows))
         columns = "".join("l" if heading == "model" else "r" for heading in table.heading)
-        lines = [rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}", r"\toprule", head, r"\midrule", *body, r"\bottomrule"]
         closing = [] if floats else [*verdict(decision), f"Signature: {run.signature.replace('|', ', ')}."]
         caption = for_latex(" ".join([f"{table.caption}.", legend, *closing]))
-        floats.append(latex.table_float(["\n".join([*lines, r"\end{tabular}"])], caption))
+        floats.append(latex.table_float([latex.tabular(columns, map(for_latex, table.heading), rows)], caption))
     scores = [latex.as_latex(run).removeprefix(latex.PREAMBLE)] if run.datasets else []
     return latex.PREAMBLE + "\n".join([*floats, *scores])
 
