@@ -2,7 +2,6 @@
 
 import dataclasses
 import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ from salmark.errors import SalmarkError, unknown_choice
 from salmark.evaluation.merging import merge_runs
 from salmark.evaluation.run import Run
 from salmark.evaluation.storage import read_run
-from salmark.measures.registry import SETS
+from salmark.measures.registry import SETS, typed_names
 from salmark.ranking import evidence
 from salmark.report import gallery
 
@@ -71,8 +70,7 @@ def _stored(run: Run, names: str | Sequence[str]) -> list[str]:
     """The registry cannot resolve these names, as a saved run may hold measures that are not registered now."""
     stored = [measure.name for measure in run.measures]
     wanted: list[str] = []
-    for name in re.findall(r"[^,，\s]+", names) if isinstance(names, str) else names:
-        name = name.lower().replace("-", "_")
+    for name in typed_names(names):
         members = [member for member in SETS[run.protocol.truth].get(name, [name]) if member in stored]
         if not members:
             raise unknown_choice("stored measure", name, stored)

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from rich.console import RenderableType
 
@@ -14,7 +14,6 @@ from salmark.evaluation.run import Run
 from salmark.ranking.decision import Decision
 from salmark.ranking.evidence import Entrant, Evidence
 from salmark.report import text_formats
-from salmark.report.escaping import encodable
 from salmark.report.records import Record
 from salmark.report.scorecard import formats, records, wording
 
@@ -23,8 +22,6 @@ if TYPE_CHECKING:
 
     from salmark.report.additions import Additions
 
-_TEXTS = ("model", "criterion", "source", "reason", "attack", "family")
-_COUNTS = ("rank", "rank_low", "rank_high", "n", "timed_photos")
 _RULES_OF_PUBLISHED = ("deviation", "weights", "good_shape", "rough_shape", "real_time_ms")
 
 
@@ -146,10 +143,6 @@ def with_scorecards(merged: Results, runs: Sequence[Results]) -> Results:
 
 
 def _frame(rows: list[Record]) -> "pl.DataFrame":
-    import polars as pl
+    from salmark.report import frames
 
-    schema: dict[str, Any] = {
-        name: pl.String if name in _TEXTS else pl.Int64 if name in _COUNTS else pl.Float64
-        for name in (rows[0] if rows else ["model"])
-    }
-    return pl.DataFrame([{**row, "model": encodable(row["model"])} for row in rows], schema=schema)
+    return frames.of_records(rows, tuple(rows[0]) if rows else ("model",))

@@ -46,15 +46,17 @@ _BUILT_IN = frozenset(name for table in (MEASURES, SETS) for entries in table.va
 
 def resolve_measures(truth: str, names: str | Iterable[str] | None) -> list[Measure]:
     """The measures for names and named sets, given as a list or joined by commas."""
-    if names is None:
-        names = ["default"]
-    elif isinstance(names, str):
-        names = re.split(r"[,，\s]+", names)
-    wanted = [name.strip().lower().replace("-", "_") for name in names if name.strip()]
+    wanted = ["default"] if names is None else typed_names(names)
     if not wanted:
         raise SalmarkError("No measure is named. Name some, or leave the option out for the default set.")
     members = dict.fromkeys(member for name in wanted for member in SETS[truth].get(name, (name,)))
     return [_find(truth, name) for name in members]
+
+
+def typed_names(names: str | Iterable[str]) -> list[str]:
+    """Names as the registry spells them, from a list or from one text with commas."""
+    parts = re.split(r"[,，\s]+", names) if isinstance(names, str) else names
+    return [name.strip().lower().replace("-", "_") for name in parts if name.strip()]
 
 
 def _find(truth: str, name: str) -> Measure:

@@ -7,14 +7,17 @@ from salmark.evaluation.run import Run
 from salmark.report import records
 from salmark.report.escaping import encodable
 
-_TEXTS = ("dataset", "model", "measure", "a", "b", "test", "winner", "verdict")
-_COUNTS = ("n", "threshold", "wins", "ties", "losses")
+_TEXTS = (
+    *("dataset", "model", "measure", "a", "b", "test", "winner", "verdict"),
+    *("criterion", "source", "reason", "attack", "family"),
+)
+_COUNTS = ("n", "threshold", "wins", "ties", "losses", "rank", "rank_low", "rank_high", "timed_photos")
 _TEST = ("difference", "ci_low", "ci_high", "statistic", "p")
 
 
 def summary(run: Run) -> pl.DataFrame:
     columns = ("dataset", "model", "measure", "value", "n", "std", "ci_low", "ci_high", "threshold")
-    return _frame(records.summary_records(run), columns)
+    return of_records(records.summary_records(run), columns)
 
 
 def comparisons(run: Run) -> pl.DataFrame:
@@ -32,11 +35,11 @@ def comparisons(run: Run) -> pl.DataFrame:
         "losses",
         "winner",
     )
-    return _frame(records.comparison_records(run), columns)
+    return of_records(records.comparison_records(run), columns)
 
 
 def segmentation(run: Run) -> pl.DataFrame:
-    return _frame(records.segmentation_records(run), ("dataset", "model", *_TEST, "test", "n", "verdict"))
+    return of_records(records.segmentation_records(run), ("dataset", "model", *_TEST, "test", "n", "verdict"))
 
 
 def per_image(run: Run) -> pl.DataFrame:
@@ -61,7 +64,7 @@ def curves(run: Run) -> pl.DataFrame:
     return frame.with_columns(roc_fpr=pl.col("threshold") / 255) if "roc" in frame.columns else frame
 
 
-def _frame(rows: list[records.Record], columns: tuple[str, ...]) -> pl.DataFrame:
+def of_records(rows: list[records.Record], columns: tuple[str, ...]) -> pl.DataFrame:
     schema = {name: pl.String if name in _TEXTS else pl.Int64 if name in _COUNTS else pl.Float64 for name in columns}
     values = {name: [row[name] for row in rows] for name in columns}
     for name in set(columns) & set(_TEXTS):
