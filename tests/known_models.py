@@ -1,6 +1,7 @@
 """Scenes in which the object is plain to see, and models that are known to fail in exactly one way."""
 
 import time
+import zlib
 
 import cv2
 import numpy as np
@@ -43,6 +44,18 @@ def slow(rgb):
     if rgb.shape[:2] == SHAPE and rgb[..., 2].std() == 0:
         time.sleep(1.5 * SLOW_MS / 1000)
     return sound(rgb)
+
+
+def redrawn(rgb):
+    """It finds the object under the adaptive threshold, but what lies on it is drawn anew for every picture."""
+    lots = np.random.default_rng(zlib.crc32(rgb.tobytes())).random(rgb.shape[:2])
+    return np.where(sound(rgb) > 0, np.where(lots < 0.02, 1, 0.03), 0)
+
+
+def blind(rgb):
+    """A small blob at the centre, whatever the photo."""
+    rows, columns = np.indices(rgb.shape[:2]) / np.reshape(rgb.shape[:2], (2, 1, 1)) - 0.5
+    return np.exp(-(rows**2 + columns**2) / (2 * 0.12**2))
 
 
 def blurred(rgb):

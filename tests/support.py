@@ -39,6 +39,16 @@ def write_dataset(folder, rng, names=6, models=("good", "poor")):
     return {model: folder / "maps" / model for model in models}, folder / "masks"
 
 
+def write_video(folder, rng, clips="xyz", frames=3, shape=(30, 40)):
+    """Point images in which each clip has a place of its own, and noisy maps of that place. Returns both patterns."""
+    for clip in clips:
+        place = blob(rng, shape) & blob(rng, shape)
+        for frame in range(frames):
+            save(folder / "maps" / clip / f"{frame}.png", noisy(rng, place))
+            save(folder / "points" / clip / f"{frame}.png", rng.uniform(size=shape) < 0.002 + 0.08 * place)
+    return folder / "maps" / "{clip}", folder / "points" / "{clip}"
+
+
 def salmark_command(*arguments, status=0, **options):
     """Run the command in a process of its own, and check its status and that it shows no traceback."""
     command = [sys.executable, "-m", "salmark", *map(str, arguments)]

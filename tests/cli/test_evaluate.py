@@ -81,3 +81,12 @@ def test_the_manuals_page_of_measures_is_current(request):
     page = request.config.rootpath / "docs" / "measures.md"
     assert salmark_command("measures", "--markdown").stdout == page.read_text(encoding="utf-8")
     assert "weighted_f" in salmark_command("measures").stdout
+
+
+@pytest.mark.parametrize("command", ["evaluate", "scorecard"])
+def test_a_mistyped_highlight_is_refused_before_any_file_is_read(folders, tmp_path, command):
+    maps, masks = folders
+    (masks / "000.png").write_bytes(b"")
+    options = ["--masks", masks, "--out", tmp_path / "run", "--highlight", "god"]
+    assert "Did you mean 'good'" in salmark_command(command, *maps.values(), *options, status=2).stderr
+    assert not (tmp_path / "run").exists()

@@ -34,7 +34,7 @@ def test_json_has_the_table_the_scores_and_the_tests(finished):
     assert (rows["模型"]["total"], rows["模型"]["total_high"] - rows["模型"]["total_low"]) == (None, 8)
     assert {row["measure"] for row in document["results"]} >= {"auc", "rmse", "boundary_f", "first_hit"}
     assert {row["test"] for row in document["comparisons"]} == {"paired t"}
-    assert document["signature"].endswith("retention:0.9|real-time-ms:400|sample:2")
+    assert document["signature"].endswith("retention:0.9|consistency:0.75|real-time-ms:400|sample:2")
     assert json.loads((folder / "run" / "results.json").read_bytes()) == document
 
 

@@ -79,7 +79,7 @@ def test_empty_masks_under_each_policy(tmp_path, rng):
     n = dict(results.summary().select("measure", "n").rows())
     assert (n["mae"], n["adaptive_f"], results.value("adaptive_f")) == (5, 4, pytest.approx(without))
     assert results.value("false_alarm") == 0.1
-    assert "--protocol pysodmetrics" in results.notes[0]
+    assert "salmark protocols" in results.notes[0]
     assert salmark.evaluate(maps, masks=masks, empty_masks="zero").value("adaptive_f") == pytest.approx(0.8 * without)
     assert salmark.evaluate(maps, masks=masks, empty_masks="skip").summary()["n"].to_list() == [4] * 14
 

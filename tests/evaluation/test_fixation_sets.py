@@ -4,8 +4,9 @@ import sys
 
 import numpy as np
 import pytest
+from PIL import Image
 from scipy import ndimage, stats
-from support import save
+from support import save, write_video
 
 import salmark
 
@@ -140,6 +141,75 @@ def test_video_of_point_images(tmp_path, rng):
     results = salmark.evaluate(tmp_path / "model/{clip}", fixations=tmp_path / "truth/{clip}/fixation", sigma=2)
     assert results.value("nss") == pytest.approx(np.mean([np.mean(frames) for frames in expected.values()]))
     assert results.summary()["n"].unique().to_list() == [2]
+
+
+@pytest.mark.parametrize("protocol", ["standard", "mit"])
+def test_the_other_images_of_a_frame_are_the_other_clips(tmp_path, rng, protocol):
+    """A frame must score as it does when scored alone, with the other clips' points passed by hand."""
+    maps, truth = write_video(tmp_path, rng)
+    write_video(tmp_path, rng, clips="w", shape=(45, 50))
+    frames = {
+        path.relative_to(tmp_path / "points").with_suffix("").as_posix(): np.array(Image.open(path))
+        for path in sorted(tmp_path.glob("points/*/*"))
+    }
+    found = salmark.evaluate(maps, fixations=truth, protocol=protocol, measures="shuffled_auc,info_gain").per_image()
+    for name, lit in frames.items():
+        saliency = np.array(Image.open(tmp_path / "maps" / f"{name}.png"))
+        others = np.concatenate(
+            [
+                np.argwhere(other)[:, ::-1] * np.divide(lit.shape, other.shape)[::-1]
+                for key, other in frames.items()
+                if key[0] != name[0]
+            ]
+        )
+        alone = salmark.score(saliency, fixations=np.argwhere(lit)[:, ::-1], other_fixations=others, protocol=protocol)
+        row = found.filter(image=name).row(0, named=True)
+        assert row["shuffled_auc"] == pytest.approx(alone["shuffled_auc"])
+        assert row["info_gain"] == pytest.approx(alone["info_gain"], abs=0.15)
+        if protocol == "standard":
+            ranks = stats.mannwhitneyu(saliency[lit], at(saliency, others)).statistic
+            assert row["shuffled_auc"] == pytest.approx(ranks / lit.sum() / len(others))
+
+
+def test_a_frames_center_bias_does_not_move_with_its_own_clip(tmp_path, rng):
+    maps, truth = write_video(tmp_path, rng)
+    before = salmark.evaluate(maps, fixations=truth, references=True).per_image()
+    save(tmp_path / "points/x/1.png", np.eye(30, 40, dtype=bool))
+    after = salmark.evaluate(maps, fixations=truth, references=True).per_image()
+    assert after.filter(image="x/0").equals(before.filter(image="x/0"))
+    assert not after.filter(image="y/0").equals(before.filter(image="y/0"))
+
+
+def test_one_clip_has_no_others(tmp_path, rng):
+    maps, truth = write_video(tmp_path, rng, clips="x")
+    results = salmark.evaluate(maps, fixations=truth)
+    assert np.isnan([results.value("shuffled_auc"), results.value("info_gain")]).all()
+    assert "need other clips" in " ".join(results.notes)
+
+
+@pytest.mark.parametrize(
+    ("options", "name"),
+    [
+        *(
+            ({"mask": np.eye(9), name: value}, name)
+            for name, value in {
+                "sigma": 3,
+                "pixels_per_degree": 30,
+                "size": (9, 9),
+                "other_fixations": [(1, 1)],
+                "baseline": np.eye(9),
+                "drop_first": True,
+            }.items()
+        ),
+        ({"density": np.ones((9, 9)), "sigma": 3}, "sigma"),
+        ({"density": np.ones((9, 9)), "baseline": np.eye(9)}, "baseline"),
+        ({"density": np.ones((9, 9)), "fixations": [(1, 1)], "sigma": 3}, "sigma"),
+        ({"fixations": [(1, 1), (2, 2)], "drop_first": True}, "drop_first"),
+    ],
+)
+def test_score_refuses_an_option_that_does_not_apply(options, name):
+    with pytest.raises(salmark.SalmarkError, match=name):
+        salmark.score(np.eye(9), **options)
 
 
 def test_a_size_given_height_first_is_an_error(study, tmp_path):

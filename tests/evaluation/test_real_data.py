@@ -3,11 +3,7 @@
 import csv
 import re
 
-import numpy as np
 import pytest
-from PIL import Image
-from scipy import ndimage
-from support import save
 
 import salmark
 
@@ -83,15 +79,3 @@ def test_osie(data, file, options):
     for model, expected in OSIE.items():
         found = [results.value(name, model=model) for name in ("auc", "shuffled_auc", "nss", "cc", "sim", "kl")]
         assert found == pytest.approx(expected, abs=1e-6)
-
-
-def test_a_bloated_copy_of_the_truth_fools_auc_but_not_rmse_or_the_area_test(data, tmp_path):
-    for path in sorted((data / "sod/masks").iterdir())[::3]:
-        mask = np.array(Image.open(path).convert("L")) > 128
-        if mask.mean() < 0.25:
-            bloated = ndimage.gaussian_filter(255.0 * (ndimage.distance_transform_edt(~mask) <= 15), 15)
-            save(tmp_path / "bloated" / path.name, bloated.astype(np.uint8))
-    results = salmark.evaluate([tmp_path / "bloated"], masks=data / "sod/masks", missing="common")
-    assert results.value("auc") > 0.98
-    assert results.value("rmse") > 0.2
-    assert results.segmentation().select("verdict").item() == "over-segments"

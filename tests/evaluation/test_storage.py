@@ -1,21 +1,26 @@
 """Saved and merged runs. The expected values are those of one evaluation of all models together, or NumPy's."""
 
 import dataclasses
+import functools
+import hashlib
 import json
+import operator
 import shutil
 from pathlib import Path
 
+import known_models
 import numpy as np
 import pytest
 from PIL import Image
-from support import salmark_command, salmark_json, save, write_dataset
+from support import salmark_command, salmark_json, save, write_dataset, write_video
 
 import salmark
 from salmark import SalmarkError
 from salmark.evaluation.run import Run
 from salmark.measures.registry import MEASURES
 
-FORMAT_1 = Path(__file__).parent / "saved_runs" / "format-1"
+SAVED = Path(__file__).parent / "saved_runs"
+FORMAT_1 = SAVED / "format-1"
 MODELS = ("a", "b", "c")
 FRAMES = [f"clip{clip}/{frame}" for clip in range(4) for frame in range(3)]
 
@@ -46,7 +51,9 @@ def plain(value):
     if dataclasses.is_dataclass(value):
         fields = dataclasses.fields(Run if isinstance(value, Run) else value)
         return {
-            item.name: plain(getattr(value, item.name)) for item in fields if item.name not in ("files", "quantity")
+            item.name: plain(getattr(value, item.name))
+            for item in fields
+            if item.name not in ("files", "quantity", "truth_area")
         }
     if isinstance(value, dict):
         return [(key, plain(item)) for key, item in value.items()]
@@ -96,9 +103,72 @@ def test_the_first_format_is_still_read_and_joined(tmp_path):
     assert tests["test", "winner"].rows() == [("paired bootstrap", "good")]
 
 
+def test_a_scorecard_of_the_first_format_keeps_its_meaning_and_is_not_ranked_with_a_new_one(tmp_path):
+    """The expected texts are those that salmark 0.1.0 printed for this run."""
+    salmark.load(SAVED / "format-1-scorecard").save(tmp_path / "again")
+    scenes = known_models.write_scenes(tmp_path / "scenes", np.random.RandomState(1), 4)
+    new = salmark.scorecard({"new": known_models.blurred}, **scenes, sample=3, real_time_ms=400)
+    for old in map(salmark.load, (SAVED / "format-1-scorecard", tmp_path / "again")):
+        assert old.table()["model", "robustness", "total_low"].rows() == [("sound", 2, 17.5), ("blurred", 2, 10.5)]
+        assert old.signature.endswith("|retention:0.9|real-time-ms:400|sample:3")
+        assert old.robustness()["consistency"].null_count() == 20
+        text = " ".join(repr(old).split())
+        assert (
+            "adaptive threshold against the truth: sound shows no bias (+0.0%), blurred over-segments (+6.7%)" in text
+        )
+
+        merged = salmark.merge(old, new)
+        assert not isinstance(merged, salmark.Scorecard)
+        assert merged.value("old_area_bias", model="blurred") == old.value("area_bias", model="blurred")
+        assert merged.segmentation()["model"].to_list() == ["new"]
+        assert merged.compare().filter(measure="area_bias").is_empty()
+        assert len(merged.compare().filter(measure="mae")) == 3
+
+
+def test_video_of_the_first_format_is_joined_only_on_the_measures_that_have_not_changed(tmp_path):
+    maps, truth = write_video(tmp_path / "video", np.random.RandomState(1))
+    new = salmark.evaluate({"b": maps}, fixations=truth, sigma=2, measures="nss,shuffled_auc,info_gain,area_bias")
+    merged = salmark.merge(SAVED / "format-1-video", new)
+    assert merged.compare()["measure", "difference"].rows() == [("nss", 0)]
+    for name in ("shuffled_auc", "info_gain", "area_bias"):
+        assert merged.value(f"old_{name}", model="a") == salmark.load(SAVED / "format-1-video").value(name)
+
+
+def places_in(value, path=()):
+    yield path
+    if isinstance(value, dict | list):
+        for key in value if isinstance(value, dict) else range(min(len(value), 2)):
+            yield from places_in(value[key], (*path, key))
+
+
+@pytest.mark.parametrize("name", ["run.json", "evidence.json"])
+def test_a_forged_run_with_right_checksums_is_shown_or_refused_but_never_crashes(tmp_path, rng, name):
+    folder = shutil.copytree(SAVED / "format-1-scorecard", tmp_path / "run")
+    places = list(places_in(json.loads((folder / name).read_bytes())))[1:]
+    values, refusals = [None, -1, 10**30, "", "../x", "`<b>`", [], {}, [[]], True], 0
+    for _ in range(120):
+        files = {
+            each: json.loads((SAVED / "format-1-scorecard" / each).read_bytes())
+            for each in ("run.json", "evidence.json")
+        }
+        *above, last = places[rng.integers(len(places))]
+        functools.reduce(operator.getitem, above, files[name])[last] = values[rng.integers(len(values))]
+        if name == "evidence.json":
+            (folder / name).write_text(json.dumps(files[name]))
+            files["run.json"]["files"][name] = hashlib.sha256((folder / name).read_bytes()).hexdigest()
+        del files["run.json"]["checksum"]
+        checksum = hashlib.sha256(json.dumps(files["run.json"], indent=1, ensure_ascii=False).encode()).hexdigest()
+        (folder / "run.json").write_text(json.dumps(files["run.json"] | {"checksum": checksum}))
+        try:
+            assert "<b>`" not in salmark.merge(folder)._as_text("markdown")
+        except SalmarkError:
+            refusals += 1
+    assert 40 < refusals < 120
+
+
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):
-    (tmp_path / "run.json").write_text(json.dumps({"format": 2}), encoding="utf-8")
-    with pytest.raises(SalmarkError, match=r"format version 2.*Upgrade"):
+    (tmp_path / "run.json").write_text(json.dumps({"format": 99}), encoding="utf-8")
+    with pytest.raises(SalmarkError, match=r"format version 99.*Upgrade"):
         salmark.load(tmp_path)
 
 

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 import psutil
 import pytest
 from faults.processes import PATIENCE, linux_only, posix_only, python_running, wait_until
-from support import salmark_json, write_dataset
+from support import salmark_command, salmark_json, write_dataset
 
 import salmark
 from salmark import SalmarkError
@@ -112,6 +112,20 @@ def test_predictions_are_the_local_ones(cluster, scenes):
         here, there = ({path.name: path.read_bytes() for path in run[name].iterdir()} for run in (local, remote))
         assert len(here) == IMAGES
         assert there == here
+
+
+def test_a_worker_that_holds_an_earlier_model_stops(cluster, scenes, tmp_path):
+    source = (
+        "import pathlib\nsign = int(pathlib.Path({!r}).read_text())\ndef run(rgb):\n    return sign * 1.0 * rgb[..., 0]"
+    )
+    (tmp_path / "retrained.py").write_text(source.format(str(tmp_path / "weights")))
+    job = ["predict", "retrained:run", "--images", "maps/good", "--scheduler", cluster.address, "--out"]
+    (tmp_path / "weights").write_text("1")
+    for out in ("first", "second"):
+        assert f"Wrote {IMAGES} maps" in salmark_command(*job, out).stdout
+    (tmp_path / "weights").write_text("-1")
+    for out in ("first", "third"):
+        assert "imported retrained before this run" in salmark_command(*job, out, status=2).stderr
 
 
 def test_a_scorecard_is_the_local_one(cluster, tmp_path, rng):

@@ -5,12 +5,15 @@ import sys
 
 import numpy as np
 import pytest
+from PIL import Image
+from support import save
 
+import salmark
 from salmark.errors import SalmarkError
 from salmark.models import resolve_model
 
 onnx = pytest.importorskip("onnx")
-pytest.importorskip("onnxruntime")
+onnxruntime = pytest.importorskip("onnxruntime")
 
 PHOTO = np.full((6, 8, 3), (51, 102, 204), np.uint8)
 PLAIN = {"mean": 0, "std": 1, "activation": "'none'"}
@@ -79,13 +82,33 @@ def test_the_model_has_its_card_and_pickles_after_use(network):
     assert np.array_equal(pickle.loads(pickle.dumps(model)).predict(PHOTO), saliency)
 
 
-def test_identity_follows_network_settings_and_weights_but_not_prose(network):
-    plain = resolve_model(network()).identity
-    assert resolve_model(network(card="title = 'Net'")).identity == plain
-    assert resolve_model(network(std=2)).identity != plain
-    assert resolve_model(network(element="FLOAT16")).identity != plain
-    network().with_suffix(".onnx.data").write_bytes(b"weights")
-    assert resolve_model(network()).identity != plain
+def test_a_run_sees_new_weights_under_any_name_and_takes_one_thread(tmp_path, rng, monkeypatch):
+    def export(weights):
+        helper, kind = onnx.helper, onnx.TensorProto.FLOAT
+        tensors = [helper.make_tensor_value_info(name, kind, None) for name in ("photo", "map")]
+        kernel = onnx.numpy_helper.from_array(np.float32(weights).reshape(1, 3, 1, 1), "kernel")
+        graph = helper.make_graph(
+            [helper.make_node("Conv", ["photo", "kernel"], ["map"])], "g", tensors[:1], tensors[1:], [kernel]
+        )
+        model = helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", 17)])
+        onnx.save_model(model, tmp_path / "net.onnx", save_as_external_data=True, location="w.bin", size_threshold=0)
+
+    export([1, 0, 0])
+    (tmp_path / "net.toml").write_text("[onnx]\nmean = 0\nstd = 1\nactivation = 'none'")
+    photo = rng.integers(0, 256, (9, 9, 3), np.uint8)
+    save(tmp_path / "photos" / "a.png", photo)
+    threads, session = [], onnxruntime.InferenceSession
+
+    def recording(path, options, **more):
+        threads.append(options.intra_op_num_threads)
+        return session(path, options, **more)
+
+    monkeypatch.setattr(onnxruntime, "InferenceSession", recording)
+    for channel in (0, 2):
+        (tmp_path / "w.bin").write_bytes(np.eye(3, dtype="<f4")[channel].tobytes())
+        folder = salmark.predict(tmp_path / "net.onnx", images=tmp_path / "photos", out=tmp_path / "maps")["net"]
+        assert (np.array(Image.open(folder / "a.png")) == photo[..., channel]).all()
+    assert threads == [1, 1]
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,7 @@
-"""Finding models by name, telling their versions apart, and sending them to other processes."""
+"""Finding models by name, and sending them to other processes."""
 
 import subprocess
 import sys
-import threading
-from functools import partial
 
 import cloudpickle
 import numpy as np
@@ -13,10 +11,6 @@ from salmark.errors import SalmarkError
 from salmark.models import Card, available_models, resolve_model
 
 PHOTO = np.full((2, 4, 3), (51, 102, 204), np.uint8)
-
-
-def channel(rgb, index):
-    return rgb[..., index]
 
 
 @pytest.fixture
@@ -53,51 +47,22 @@ def test_a_built_in_is_found_in_any_case_and_can_be_renamed():
     assert resolve_model("GBVS").name == "gbvs"
     model = resolve_model("baseline=sr", card=Card(real_time=True))
     assert (model.name, model.card.title, model.card.real_time) == ("baseline", "Spectral residual", True)
-    assert model.identity == resolve_model("sr").identity != resolve_model("ft").identity
     assert resolve_model(model) is model
 
 
 def test_a_function_in_the_working_directory_is_imported_only_to_run(project):
     model = resolve_model("my_lab.net:red")
     assert (model.name, model.card) == ("red", Card())
-    assert model.identity
     assert "my_lab" not in sys.modules
     assert model.predict(PHOTO) == pytest.approx(0.2)
 
 
-def test_identity_follows_every_file_of_the_package(project):
-    before = resolve_model("my_lab.net:red").identity
-    assert resolve_model("my_lab.net:red").identity == before
-    (project / "my_lab" / "settings.py").write_text("CHANNEL = 1\n")
-    assert resolve_model("my_lab.net:red").identity != before
-
-
-def test_identity_follows_closures_and_bound_arguments():
-    def closure(index):
-        return lambda rgb: rgb[..., index]
-
-    for make in (closure, lambda index: partial(channel, index=index)):
-        first, again, other = (resolve_model(make(index)).identity for index in (0, 0, 1))
-        assert first == again != other
-
-
-def test_a_callable_that_cannot_be_pickled_runs_but_matches_no_other_run():
-    lock = threading.Lock()
-
-    def guarded(rgb):
-        with lock:
-            return rgb[..., 0]
-
-    assert resolve_model(guarded).predict(PHOTO) == pytest.approx(0.2)
-    assert resolve_model(guarded).identity != resolve_model(guarded).identity
-
-
 def test_models_run_in_another_process_and_folder(project):
     models = [resolve_model(spec) for spec in ("my_lab.net:red", lambda rgb: rgb[..., 2], "center")]
-    expected = [(model.identity, model.predict(PHOTO).tolist()) for model in models]
+    expected = [model.predict(PHOTO).tolist() for model in models]
     printed = python(
         "import pickle, sys\nmodels, photo = pickle.load(sys.stdin.buffer)\n"
-        "print([(model.identity, model.predict(photo).tolist()) for model in models])",
+        "print([model.predict(photo).tolist() for model in models])",
         input=cloudpickle.dumps((models, PHOTO)),
         cwd=project.parent,
     )

@@ -41,6 +41,11 @@ def test_the_worked_example(rank):
     assert reasons["A", "coverage"] == ("published", "1 (F 0.520) + 1 (σ 0.400)")
     assert reasons["B", "shape"] == ("declared", "declared: shape good")
     assert found.verdict.startswith("B wins with 20.5 points, ahead of C with 17.5")
+    # B has 2 points more than C for autonomy, and 1 more for its declared shape; their rank sums are equal.
+    assert (
+        "chiefly on less need of training or tuning (+2) and on the shape of its maps, as declared (+1)"
+        in found.verdict
+    )
 
 
 def test_dropping_a_rival_ranks_the_others_again(rank):
@@ -118,7 +123,9 @@ def test_a_bad_table_is_refused(rank, old, new, message):
         ({"rough_shape": 0.7}, "above --good-shape"),
         ({"deviation": "std"}, "rmse, spread"),
         ({"cards": {"A": {"bases": "hybrid"}}}, "The card of A: Unknown key 'bases'"),
-        ({"masks": "gt"}, "Give no model, truth or protocol"),
+        ({"masks": "gt"}, "Give no model, truth, protocol"),
+        ({"sample": 3}, "or attack option"),
+        ({"consistency": 75}, "--consistency is 75"),
     ],
 )
 def test_bad_options_are_refused(rank, options, message):

@@ -8,7 +8,7 @@ import known_models as known
 import numpy as np
 import pytest
 from PIL import Image
-from scipy.stats import rankdata
+from scipy.stats import pearsonr, rankdata, ttest_1samp
 from support import noisy, save
 
 import salmark
@@ -44,6 +44,58 @@ def test_each_fault_costs_exactly_its_point(tmp_path, rng):
     failed = {(row["model"], row["attack"]) for row in found.robustness().to_dicts() if row["retention"] < 0.9}
     noises = {("clean_only", attack) for attack in ("mild_noise", "strong_noise", "salt_and_pepper")}
     assert failed == {("upright_only", "quarter_turn"), *noises}
+
+
+def test_a_map_that_keeps_its_f_but_changes_does_not_resist(scenes):
+    models = [known.sound, known.redrawn, known.blind]
+    found = salmark.scorecard(models, **scenes, **QUICK)
+    geometry = found.robustness().filter(family="geometry").group_by("model").min().sort("model")
+    assert (geometry["retention"] > 0.9).to_list()[1:] == [True, True]
+    assert (geometry["consistency"] > 0.75).to_list() == [False, False, True]
+    assert cells(found, "robustness") == {"sound": (2,), "redrawn": (0,), "blind": (1,)}
+    assert "(below 0.75)" in found.cells().filter(model="redrawn", criterion="robustness")["reason"].item()
+    lenient = salmark.scorecard(models, **scenes, **QUICK, consistency=-1)
+    assert cells(lenient, "robustness")["redrawn"] == (2,)
+    assert "|consistency:-1|" in lenient.signature
+
+
+def test_consistency_is_scipys_correlation_with_students_interval(scenes):
+    found = salmark.scorecard("sr", **scenes, **QUICK | {"sample": 6}).robustness().filter(attack="quarter_turn")
+    correlations = []
+    for path in scenes["images"].iterdir():
+        photo = np.array(Image.open(path))
+        clean, attacked = (np.rint(255 * salmark.predict("sr", rgb)) for rgb in (photo, np.rot90(photo)))
+        correlations.append(pearsonr(np.rot90(clean).ravel(), attacked.ravel()).statistic)
+    expected = (np.mean(correlations), *ttest_1samp(correlations, 0).confidence_interval())
+    assert found["consistency", "consistency_ci_low", "consistency_ci_high"].row(0) == pytest.approx(expected, abs=1e-5)
+
+
+def test_the_verdict_names_the_ranks_and_not_what_first_hit_contradicts(tmp_path):
+    mask = np.zeros((40, 40), np.uint8)
+    mask[5:20, 5:20] = 255
+    strong, weak = mask // 5 * 4, np.roll(mask, 7, axis=0) // 2
+    strong[35, 35] = weak[10, 10] = 255
+    for folder, pixels in (("masks", mask), ("strong", strong), ("weak", weak)):
+        save(tmp_path / folder / "a.png", pixels)
+    found = salmark.scorecard(
+        [tmp_path / "strong", tmp_path / "weak"], masks=tmp_path / "masks", weights="0,0,1,0,0,0,0"
+    )
+    assert cells(found, "first_hit") == {"strong": (0,), "weak": (1,)}
+    assert (
+        "strong wins with 8 points, ahead of weak with 4, chiefly on the ranks of recall, precision, AUC and σ (+4)."
+        in found.verdict
+    )
+
+
+@pytest.mark.parametrize("are_labels", [True, False])
+def test_the_attacked_images_follow_the_settled_reading_of_the_masks(tmp_path, rng, are_labels):
+    """Only the second of 20 masks, which a first look passes over, shows how they are read."""
+    truth = known.write_scenes(tmp_path, rng, 20)
+    for index, path in enumerate(sorted(truth["masks"].iterdir())):
+        level = (2 if index == 1 else 1) if are_labels else (255 if index == 1 else 60)
+        save(path, np.array(Image.open(path)) // 255 * np.uint8(level))
+    found = salmark.scorecard("center", **truth, **QUICK | {"sample": 20})
+    assert len(found.evidence.sample) == (20 if are_labels else 1)
 
 
 def test_clean_scores_are_those_of_evaluate_and_each_sigma_is_ranked(scenes, tmp_path):
@@ -135,8 +187,10 @@ def test_an_onnx_file_is_run_timed_and_attacked(scenes, tmp_path):
     save_model(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8), tmp_path / "n.onnx")
     (tmp_path / "n.toml").write_text('training = true\ntuning = false\n[onnx]\nmean = 0\nstd = 1\nactivation = "none"')
     found = salmark.scorecard([str(tmp_path / "n.onnx"), "center"], **scenes, **QUICK)
-    # The brightest channel is 230 on the object and 200 around it, a gap that noise drowns.
-    assert cells(found, "autonomy", "f", "robustness", "speed")["n"] == (1, 1, 1, 2)
+    # The brightest channel is 230 on the object and 200 around it. Noise drowns that gap, and so does the dark rim
+    # where resampling mixes red and green.
+    assert cells(found, "autonomy", "f", "robustness", "speed")["n"] == (1, 1, 0, 2)
+    assert found.robustness().filter(model="n", attack="mirror")["consistency"].item() == pytest.approx(1)
 
 
 def test_first_hit_wants_the_largest_object(tmp_path):

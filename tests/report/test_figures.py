@@ -5,12 +5,13 @@ import subprocess
 import sys
 import warnings
 
+import loky
 import matplotlib
 import numpy as np
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
-from support import blob
+from support import blob, write_dataset
 
 import salmark
 from salmark.report.figures import fonts
@@ -100,7 +101,14 @@ def test_an_unknown_highlight_is_refused(hostile):
 
 def test_a_second_process_draws_the_same_curves(twenty):
     run = dataclasses.replace(twenty, datasets=twenty.datasets[:2], shown=["mae"])
-    with drawing_files(run, {}, None, ["svg"]) as files:
+    with drawing_files(run, {}, None, ["svg"], None) as files:
         drawn = files()
     with Canvas(twenty).styled():
         assert drawn["pr", "svg"] == saved(run.figures()["pr"], "svg")
+
+
+def test_one_worker_starts_no_process_for_the_figures(tmp_path, rng, monkeypatch):
+    maps, masks = write_dataset(tmp_path, rng, 2, [f"m{index}" for index in range(40)])
+    monkeypatch.setattr(loky, "ProcessPoolExecutor", None)
+    salmark.evaluate(maps, masks=masks, measures="max_f", workers=1).save(tmp_path / "run")
+    assert (tmp_path / "run" / "figures" / "pr.pdf").exists()

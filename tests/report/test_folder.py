@@ -12,20 +12,22 @@ from support import salmark_command, write_dataset
 
 import salmark
 from salmark import SalmarkError
-from salmark.atomic import INVENTORY, check_replaceable, reading_from, replace_files
+from salmark.atomic import INVENTORY, check_replaceable, read_file, replace_files
 from salmark.report.destination import check_destination
 
 EARLIER = {"a.csv": b"earlier", "figures/b.png": b"earlier", "stale/c.txt": b"earlier"}
 LATER = {"a.csv": b"later", "figures/b.png": b"later", "d.txt": b"later"}
+NAMES = ("*.csv", "*.txt", "figures/*.png", "stale/c.txt")
 WRITE_LATER = f"""
 import os, pathlib, sys
 from salmark.atomic import replace_files
 {{fault}}
-replace_files(pathlib.Path(sys.argv[1]), {list(LATER.items())!r})
+replace_files(pathlib.Path(sys.argv[1]), {NAMES!r}, {list(LATER.items())!r})
 """
-DIE_AT_A_RENAME = """
-renames = iter(range(99))
-sys.addaudithook(lambda event, _: event == "os.rename" and next(renames) == int(sys.argv[2]) and os._exit(9))
+DIE_AT_A_STEP = """
+steps, kinds = iter(range(999)), ("os.rename", "os.remove", "os.rmdir", "os.mkdir", "open")
+is_ours = lambda event, arguments: event in kinds and str(arguments[0]).startswith(sys.argv[1])
+sys.addaudithook(lambda *event: is_ours(*event) and next(steps) == int(sys.argv[2]) and os._exit(9))
 """
 
 
@@ -36,13 +38,13 @@ def contents(folder):
 
 @pytest.fixture
 def earlier(tmp_path):
-    replace_files(tmp_path / "out", EARLIER.items())
+    replace_files(tmp_path / "out", NAMES, EARLIER.items())
     return tmp_path / "out"
 
 
 def test_our_stale_files_go_and_the_users_stay(earlier):
     (earlier / "figures" / "mine.png").write_bytes(b"mine")
-    replace_files(earlier, LATER.items())
+    replace_files(earlier, NAMES, LATER.items())
     assert contents(earlier) == {**LATER, "figures/mine.png": b"mine"}
     assert not (earlier / "stale").exists()
 
@@ -50,7 +52,10 @@ def test_our_stale_files_go_and_the_users_stay(earlier):
 @pytest.mark.parametrize("name", ["d.txt", "a.csv"])
 def test_a_file_that_the_user_wrote_or_edited_is_not_overwritten(earlier, name):
     (earlier / name).write_bytes(b"mine")
-    for attempt in (lambda: check_replaceable(earlier, LATER), lambda: replace_files(earlier, LATER.items())):
+    for attempt in (
+        lambda: check_replaceable(earlier, NAMES, LATER),
+        lambda: replace_files(earlier, NAMES, LATER.items()),
+    ):
         with pytest.raises(SalmarkError, match=f"did not write.*{name}"):
             attempt()
     assert contents(earlier) == {**EARLIER, name: b"mine"}
@@ -61,37 +66,82 @@ def test_an_inventory_cannot_name_files_outside_its_folder(earlier):
     inventory = json.loads((earlier / INVENTORY).read_bytes())
     outside = dict.fromkeys(["../a.csv", str(earlier.parent / "a.csv")], inventory["a.csv"])
     (earlier / INVENTORY).write_text(json.dumps(inventory | outside), encoding="utf-8")
-    replace_files(earlier, LATER.items())
+    replace_files(earlier, NAMES, LATER.items())
     assert (earlier.parent / "a.csv").exists()
 
 
-@pytest.mark.parametrize("fault", [KeyboardInterrupt, PermissionError])
-def test_a_fault_at_any_rename_leaves_the_earlier_files(earlier, monkeypatch, fault):
-    """PermissionError is what Windows raises for a file that is open in Excel."""
-    replace = Path.replace
-    for failing in range(9):
-        calls = itertools.count()
-
-        def faulty(source, target, calls=calls, failing=failing):
-            if next(calls) == failing:
-                raise fault
-            return replace(source, target)
-
-        monkeypatch.setattr(Path, "replace", faulty)
-        with pytest.raises(SalmarkError if fault is PermissionError else fault):
-            replace_files(earlier, LATER.items())
-        assert contents(earlier) == EARLIER
+def everything_in(folder):
+    return {path: (path.lstat().st_mtime_ns, path.is_file() and path.read_bytes()) for path in folder.rglob("*")}
 
 
-def test_a_process_killed_at_any_rename_shows_no_mixture_and_is_undone(earlier):
+def test_an_inventory_cannot_claim_a_file_that_salmark_never_writes(earlier):
+    (earlier / "thesis.tex").write_bytes(b"earlier")
+    inventory = json.loads((earlier / INVENTORY).read_bytes())
+    (earlier / INVENTORY).write_text(json.dumps(inventory | {"thesis.tex": inventory["a.csv"]}), encoding="utf-8")
+    replace_files(earlier, NAMES, LATER.items())
+    assert contents(earlier) == {**LATER, "thesis.tex": b"earlier"}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="making links needs special rights")
+@pytest.mark.parametrize(
+    "link", ["figures", "a.csv", INVENTORY, ".salmark", ".salmark/lock", ".salmark/draft", ".salmark/draft/figures"]
+)
+def test_no_link_is_followed(earlier, link):
+    outside = shutil.copytree(earlier, earlier.parent / "thesis")
+    (outside / ".salmark/lock").write_bytes(b"mine")
+    shutil.copytree(earlier / "figures", outside / ".salmark/draft/figures", dirs_exist_ok=True)
+    before = everything_in(outside)
+    shutil.rmtree(earlier / link) if (earlier / link).is_dir() else (earlier / link).unlink(missing_ok=True)
+    (earlier / link).symlink_to(outside / link)
+    with pytest.raises(SalmarkError, match=f"holds links.*{link}"):
+        replace_files(earlier, NAMES, LATER.items())
+    assert everything_in(outside) == before
+    assert (earlier / link).is_symlink()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="making links needs special rights")
+@pytest.mark.parametrize("name", [".salmark/undo.json", f".salmark/draft/{INVENTORY}"])
+@pytest.mark.parametrize("text", ["", "[]", '{"earlier":[],"new":["up/thesis"]}', '{"up/thesis/a.csv": "0"}'])
+def test_opening_a_run_changes_nothing_and_writing_to_it_harms_no_neighbour(tmp_path, rng, name, text):
+    maps, masks = write_dataset(tmp_path, rng)
+    run = tmp_path / "run"
+    salmark.evaluate(maps, masks=masks, measures="mae").save(run, report=False)
+    (tmp_path / "thesis").mkdir()
+    (tmp_path / "thesis" / "a.csv").write_bytes(b"mine")
+    (run / "up").symlink_to("..")
+    (run / name).write_text(text)
+    before = everything_in(tmp_path)
+    loaded = salmark.load(run)
+    assert everything_in(tmp_path) == before
+    loaded.save(run, report=False)
+    assert (tmp_path / "thesis" / "a.csv").read_bytes() == b"mine"
+    assert salmark.load(run).summary().equals(loaded.summary())
+
+
+def test_a_failure_while_drafting_leaves_the_earlier_files(earlier):
+    def failing():
+        yield from LATER.items()
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        replace_files(earlier, NAMES, failing())
+    assert contents(earlier) == EARLIER
+
+
+def test_a_write_killed_at_any_step_leaves_one_whole_set_and_the_next_tidies_up(earlier):
+    outcomes = []
     for step in itertools.count():
-        script = WRITE_LATER.replace("{fault}", DIE_AT_A_RENAME)
+        script = WRITE_LATER.replace("{fault}", DIE_AT_A_STEP)
         if subprocess.run([sys.executable, "-c", script, earlier, str(step)]).returncode != 9:
             break
         assert len({content for name, content in contents(earlier).items() if not name.startswith(".")}) <= 1
-        with reading_from(earlier):
-            assert contents(earlier) == EARLIER
-    assert step == 9
+        names = LATER if read_file(earlier, "a.csv") == b"later" else EARLIER
+        outcomes.append({name: read_file(earlier, name) for name in names})
+        check_replaceable(earlier, NAMES, LATER)
+        replace_files(earlier, NAMES, EARLIER.items())
+        assert contents(earlier) == EARLIER
+    assert outcomes == [EARLIER] * outcomes.index(LATER) + [LATER] * outcomes.count(LATER)
+    assert min(outcomes.count(EARLIER), outcomes.count(LATER)) > 8
     assert contents(earlier) == LATER
 
 
@@ -103,14 +153,18 @@ def test_a_disk_that_takes_no_more_is_a_clear_error(earlier):
     assert contents(earlier) == EARLIER
 
 
-def test_writers_at_once_leave_no_mixture(earlier):
-    def write_and_look(writer):
-        replace_files(earlier, [(f"{name}.txt", bytes([writer])) for name in (writer, "x", "y", "z")])
-        with reading_from(earlier):
-            return sorted(contents(earlier).values())
+def test_a_reader_among_writers_gets_a_whole_run(tmp_path, rng):
+    maps, masks = write_dataset(tmp_path, rng)
+    runs = [salmark.evaluate({name: folder}, masks=masks, measures="mae") for name, folder in maps.items()]
+    runs[0].save(tmp_path / "run", report=False)
+
+    def write_or_look(turn):
+        if turn % 4 == 0:
+            runs[turn // 4 % 2].save(tmp_path / "run", report=False)
+        return salmark.load(tmp_path / "run").value("mae")
 
     with ThreadPoolExecutor(4) as pool:
-        assert all(seen == seen[:1] * 4 for seen in pool.map(write_and_look, range(24)))
+        assert set(pool.map(write_or_look, range(120))) == {run.value("mae") for run in runs}
 
 
 def test_a_full_disk_or_a_file_in_the_way_is_known_early(tmp_path, monkeypatch):

@@ -14,14 +14,15 @@ from salmark.atomic import check_replaceable, replace_files
 from salmark.models.built_in import built_in_models
 
 SCENES, _ATTACKED = 24, 8
+_FILES = ("images/scene*.jpg", "masks/scene*.png", "fixations.csv")
 
 
 def run_demo(folder: Path, *, workers: int | None = None) -> Scorecard:
     """Write the scenes to folder/data and every built-in model's maps to folder/maps, and rank the models."""
     data = folder / "data"
     # The scenes must not join a data set of the user's that has the same layout.
-    check_replaceable(data, [f"{kind}/*.{suffix}" for kind in ("images", "masks") for suffix in ("jpg", "png")])
-    replace_files(data, _data_files())
+    check_replaceable(data, _FILES, [f"{kind}/*.{suffix}" for kind in ("images", "masks") for suffix in ("jpg", "png")])
+    replace_files(data, _FILES, _data_files())
     found = scorecard(
         list(built_in_models()),
         images=data / "images",

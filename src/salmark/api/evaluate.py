@@ -119,4 +119,4 @@ def evaluate(
             from salmark.evaluation import saved_densities
 
             saved_densities.save_densities(run, os.fspath(save_densities), compute)
-    return Results.of(run)
+    return Results.of(run, workers)

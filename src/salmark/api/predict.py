@@ -10,7 +10,7 @@ import numpy as np
 
 from salmark.api.computing import computing
 from salmark.errors import SalmarkError
-from salmark.evaluation.prediction import Target, find_photos, predict_photos
+from salmark.evaluation.prediction import Target, find_photos, predict_photos, prepared
 from salmark.evaluation.prediction_models import refuse_duplicates, safe_compute
 from salmark.inputs.layout import Location
 from salmark.inputs.memory import photo_from
@@ -69,7 +69,7 @@ def predict(
         An RGB array, a Pillow image or a photo's path. The result is its map: float32 in 0..1, at its size.
     images, out
         A folder of photos, and where ``<model>/<image>.png`` goes. The result is each model's folder by name.
-        Maps that the same model made from the same photo are kept, so an interrupted run resumes.
+        Earlier maps are kept if the model still makes the same of a few photos, so an interrupted run resumes.
     workers, executor, scheduler
         As in `evaluate`. Your own function runs in this process alone unless one of these is given.
 
@@ -87,9 +87,10 @@ def predict(
     folders = MapFolders((model.name, Path(out).expanduser() / model.name) for model in resolved)
     notes: list[str] = []
     photos = find_photos(images, notes)
-    targets = [Target(model, folders[model.name]) for model in resolved]
     with computing(workers, executor, scheduler, progress) as compute:
-        outcome = predict_photos(targets, photos, safe_compute(compute, resolved, notes), notes)
+        compute = safe_compute(compute, resolved, notes)
+        targets = [Target(model, folders[model.name]) for model in prepared(resolved, photos, compute)]
+        outcome = predict_photos(targets, photos, compute, notes)
     folders.made, folders.kept, folders.notes = outcome.made, outcome.kept, notes
     return folders
 

@@ -31,11 +31,12 @@ class Results(Run):
     """
 
     _pictures: "Pictures" = dataclasses.field(default_factory=dict, kw_only=True)
+    _workers: int | None = dataclasses.field(default=None, kw_only=True)
     _comparisons: dict[tuple, list[Comparison]] = dataclasses.field(default_factory=dict, init=False)
 
     @classmethod
-    def of(cls, run: Run) -> Self:
-        return cls(**{field.name: getattr(run, field.name) for field in dataclasses.fields(Run)})
+    def of(cls, run: Run, workers: int | None = None) -> Self:
+        return cls(**{field.name: getattr(run, field.name) for field in dataclasses.fields(Run)}, _workers=workers)
 
     def comparisons(self, dataset: Dataset, measure: Measure) -> list[Comparison]:
         """Kept, because most outputs show the same tests."""
@@ -100,7 +101,7 @@ class Results(Run):
         from salmark.report.folder import write_folder, write_run_alone
 
         if report:
-            write_folder(self, Path(folder).expanduser(), self._pictures, self._additions(), highlight)
+            write_folder(self, Path(folder).expanduser(), self._pictures, self._additions(), highlight, self._workers)
         else:
             write_run_alone(self, Path(folder).expanduser(), self._additions())
 

@@ -11,7 +11,7 @@ from salmark.api.scorecard_results import Scorecard, refuse_published, with_scor
 from salmark.errors import SalmarkError, unknown_choice
 from salmark.evaluation.merging import merge_runs
 from salmark.evaluation.run import Run
-from salmark.evaluation.storage import read_run
+from salmark.evaluation.storage import checking, read_run
 from salmark.measures.registry import SETS, typed_names
 from salmark.ranking import evidence
 from salmark.report import gallery
@@ -19,12 +19,14 @@ from salmark.report import gallery
 
 def load(folder: Folder) -> Results:
     """Reopen a run that `Results.save` or ``--out`` wrote. Neither its maps nor its truth are needed."""
-    run, attachments = read_run(Path(folder).expanduser())
+    path = Path(folder).expanduser()
+    run, attachments = read_run(path)
     results = Results.of(run)
-    if gallery.FILE in attachments:
-        results._pictures = gallery.unpack(attachments[gallery.FILE])
-    if evidence.FILE in attachments:
-        return Scorecard.around(results, evidence.Evidence.from_bytes(attachments[evidence.FILE]))
+    with checking(path):
+        if gallery.FILE in attachments:
+            results._pictures = gallery.unpack(attachments[gallery.FILE], run)
+        if evidence.FILE in attachments or not run.datasets:
+            return Scorecard.around(results, evidence.Evidence.from_bytes(attachments[evidence.FILE], run))
     return results
 
 

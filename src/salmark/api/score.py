@@ -71,6 +71,14 @@ def score(
     """
     if (mask is None) == (fixations is None and density is None):
         raise SalmarkError("Give one kind of truth: either `mask`, or `fixations`, `density` or both of those.")
+    of_points = {"sigma": sigma, "pixels_per_degree": pixels_per_degree, "size": size, "baseline": baseline}
+    for name, value in {**of_points, "other_fixations": other_fixations}.items():
+        if value is not None and fixations is None and (name != "size" or mask is not None):
+            raise SalmarkError(f"`{name}` is for `fixations`. Leave it out.")
+    if density is not None and (sigma is not None or pixels_per_degree is not None):
+        raise SalmarkError("`sigma` makes a density, and `density` gives one. Leave one of them out.")
+    if choices.get("drop_first"):
+        raise SalmarkError("`drop_first` needs the observers of a file. Leave the first fixations out of the rows.")
     values = map_from(saliency, "The map")
     photo = None if image is None else photo_from(image, "The photo")
     settings = resolve_protocol("fixations" if mask is None else "masks", protocol, choices)

@@ -46,6 +46,7 @@ def scorecard(
     rough_shape: float = Rules.rough_shape,
     boundary_tolerance: float = Rules.boundary_tolerance,
     retention: float = Rules.retention,
+    consistency: float | None = Rules.consistency,
     real_time_ms: float = Rules.real_time_ms,
     sample: int = Rules.sample,
     export_attacks: Location | None = None,
@@ -81,8 +82,10 @@ def scorecard(
         σ is the "rmse" against the truth, or the "spread" of F over the images.
     good_shape, rough_shape, boundary_tolerance
         The boundary F that earns two points and one, and its tolerance as a share of the diagonal.
-    retention, real_time_ms
-        The share of its F that a model must keep under attack, and the time that it may take for an image.
+    retention, consistency
+        Under attack, the share of its F that a model must keep, and how well its map must correlate with the clean one.
+    real_time_ms
+        The time that a model may take for an image.
     sample
         How many images are attacked. With 0, resistance stays unknown.
     export_attacks, attacked
@@ -103,8 +106,12 @@ def scorecard(
     truth = {"masks": masks, "fixations": fixations, "densities": densities, "images": images}
     notes: list[str] = []
     if published is not None:
-        if any([specs, export_attacks, attacked, keep_maps, measures, options, *truth.values()]):
-            raise SalmarkError("--published ranks figures as they are. Give no model, truth or protocol with it.")
+        measured = (rules.boundary_tolerance, rules.retention, rules.consistency, rules.sample)
+        is_set = measured != (Rules.boundary_tolerance, Rules.retention, Rules.consistency, Rules.sample)
+        if any([is_set, specs, export_attacks, attacked, keep_maps, measures, options, *truth.values()]):
+            raise SalmarkError(
+                "--published ranks figures as they are. Give no model, truth, protocol or attack option with it."
+            )
         evidence = read_published(published, cards, rules, notes)
         names = [entrant.name for entrant in evidence.entrants]
         return _noted(Scorecard.around(Run(MaskProtocol(), [], names, [], [], testing, notes=notes), evidence))
@@ -130,7 +137,9 @@ def scorecard(
         run, evidence = trial.run(workshop, compute)
         # The report's gallery reads the maps, so they last as long as the scores do.
         weakref.finalize(run.datasets[0], clean_up.pop_all().close)
-    return _noted(Scorecard.around(run, evidence))
+    found = Scorecard.around(run, evidence)
+    found._workers = workers
+    return _noted(found)
 
 
 def _temporary_folder(*, is_shared: bool) -> Path:

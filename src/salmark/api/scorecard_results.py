@@ -73,7 +73,7 @@ class Scorecard(Results):
         return _frame(records.cell_records(self.decision))
 
     def robustness(self) -> "pl.DataFrame":
-        """A row for each model and attack: the clean and the attacked mean F, their ratio and its interval."""
+        """A row for each model and attack: the clean and the attacked mean F, retention and consistency."""
         return _frame(records.robustness_records(self.decision))
 
     def value(self, measure: str, *, model: str | None = None, dataset: str | None = None) -> float:

@@ -8,7 +8,7 @@ import click
 import salmark
 from salmark.cli import options as shared
 from salmark.cli.commands import command
-from salmark.cli.output import check_out, show
+from salmark.cli.output import check_highlight, check_out, show
 
 
 @command(
@@ -38,4 +38,12 @@ def evaluate(
     salmark evaluate maps/* --fixations gaze.csv --size 800x600 --sigma 24
     """
     check_out(out, highlight, maps, options)
+    check_highlight(highlight, lambda: _rows(maps, options))
     show(salmark.evaluate(maps, **options), output_format, out, highlight)
+
+
+def _rows(maps: tuple[str, ...], options: dict[str, Any]) -> list[str]:
+    from salmark.evaluation.fixation_truth import CENTER_BIAS, HUMAN
+    from salmark.inputs.layout import find_models
+
+    return [*find_models(maps), *[CENTER_BIAS, HUMAN] * options.get("references", False)]

@@ -2,11 +2,11 @@
 
 import sys
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from salmark.errors import SalmarkError, unknown_choice
+from salmark.errors import unknown_choice
 from salmark.report.escaping import printable
 
 if TYPE_CHECKING:
@@ -41,6 +41,12 @@ def check_out(
         tell(["--highlight marks a model in the figures, which only --out writes."])
 
 
+def check_highlight(highlight: str | None, models: Callable[[], Collection[str]]) -> None:
+    """Refuse a mistyped name before the work starts."""
+    if highlight is not None and highlight not in (names := models()):
+        raise unknown_choice("model to highlight", highlight, names)
+
+
 def show(results: "Results", output_format: str, out: Path | None, highlight: str | None = None) -> None:
     tell(results.notes)
     # The folder comes first, as a closed pipe ends the process; but a failed write still prints the results.
@@ -52,11 +58,6 @@ def show(results: "Results", output_format: str, out: Path | None, highlight: st
 
 
 def save(results: "Results", out: Path, highlight: str | None) -> None:
-    if highlight is not None and highlight not in results.models:
-        # A slip in one name should not cost a long run its folder.
-        save(results, out, None)
-        problem = unknown_choice("model to highlight", highlight, results.models)
-        raise SalmarkError(f"{problem} Run salmark report on {out} with the right name.")
     with warnings.catch_warnings(record=True) as caught:
         results.save(out, highlight=highlight)
     tell(dict.fromkeys(str(warning.message) for warning in caught))

@@ -8,7 +8,7 @@ import click
 import salmark
 from salmark.cli import options as shared
 from salmark.cli.commands import command, option, section
-from salmark.cli.output import check_out, show
+from salmark.cli.output import check_highlight, check_out, show
 
 _VIEW = section(
     "Tables and tests",
@@ -34,4 +34,6 @@ def report(
     salmark report baselines ours --out all --highlight ours
     """
     check_out(out, highlight)
-    show(salmark.merge(*runs, **options), output_format, out, highlight)
+    merged = salmark.merge(*runs, **options)
+    check_highlight(highlight, lambda: merged.models)
+    show(merged, output_format, out, highlight)

@@ -11,7 +11,7 @@ import click
 import salmark
 from salmark.cli import options as shared
 from salmark.cli.commands import command, only, option, section
-from salmark.cli.output import check_out, show
+from salmark.cli.output import check_highlight, check_out, show
 
 _SOURCES = section(
     "Inputs",
@@ -30,6 +30,9 @@ _RULES = section(
         "--boundary-tolerance", "SHARE", "Contours match within this share of the diagonal. Default: 0.008.", type=float
     ),
     option("--retention", "SHARE", "The share of its F that a model must keep under attack. Default: 0.9.", type=float),
+    option(
+        "--consistency", "R", "How well an attacked map must correlate with the clean one. Default: 0.75.", type=float
+    ),
     option("--real-time-ms", "MS", "The median time for an image that counts as real time. Default: 40.", type=float),
 )
 _ATTACKS = section(
@@ -74,8 +77,16 @@ def scorecard(
     check_scorecard_out(out, highlight, models, options)
     # What a user's model prints must not end up in the JSON.
     with redirect_stdout(sys.stderr):
+        if models:
+            check_highlight(highlight, lambda: _names(models))
         found = salmark.scorecard(models, **options)
     show(found, output_format, out, highlight)
+
+
+def _names(models: Sequence[str]) -> list[str]:
+    from salmark.ranking.entries import resolve_entries
+
+    return [entry.name for entry in resolve_entries([(None, model) for model in models], [])]
 
 
 def check_scorecard_out(
@@ -85,7 +96,6 @@ def check_scorecard_out(
 
     check_out(out, highlight, [model for model in models if model.lower() not in built_in_models()], options)
     if out is not None:
-        from salmark.report.destination import check_destination
-        from salmark.report.scorecard.folder import FIGURES, FILES
+        from salmark.report.destination import EVERY_FILE, check_destination
 
-        check_destination(out.expanduser(), files=FILES, figures=FIGURES)
+        check_destination(out.expanduser(), coming=EVERY_FILE)

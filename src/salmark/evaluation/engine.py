@@ -43,7 +43,7 @@ def evaluate_layout(
     pending = jobs
     while pending:
         _observe(pending, study, compute)
-        pending = [job for job in pending if job.truth.reconsider(job.observations)]
+        pending = [job for job in pending if job.truth.reconsider(job.observations.truth_remarks)]
     datasets, notes = [], list(layout.notes)
     for job in jobs:
         whole, *groups = _summarise(job, study)

@@ -1,5 +1,6 @@
 """Eye fixations, their densities or both as the truth."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -34,10 +35,11 @@ class GazeSource(NamedTuple):
     density: str | None = None
     crowd: Crowd | None = None
     photo: str | None = None
+    clip: Crowd | None = None
 
     def load(self, protocol: FixationProtocol) -> tuple[Gaze, int]:
         density = None if self.density is None else refuse_points(read_map(self.density), self.density)
-        found: dict[str, Any] = {"density": density, "crowd": self.crowd}
+        found: dict[str, Any] = {"density": density, "crowd": self.crowd, "clip": self.clip}
         if self.fixations is not None:
             x, y, observers, shape = self.fixations
             found |= {"points": Points(x, y, shape), "observers": observers}
@@ -92,7 +94,7 @@ class FixationFiles(TruthSet):
         images = matched.images
         if self.wants_densities and (lacking := [image for image in images if image not in self.densities]):
             raise SalmarkError(f"There is no density for {counted(len(lacking), 'image')}: {some(lacking)}. Add them.")
-        crowd = None
+        crowd, clips = None, {}
         if self.recording:
             placed = self.recording.place(self._shapes(matched))
             self.notes += placed.notes
@@ -104,12 +106,17 @@ class FixationFiles(TruthSet):
                 raise SalmarkError(f"{self.recording.location} has no fixation on any image that has maps.")
             self._check_references(study.protocol)
             if self.references or study.requiring("other images") or study.requiring("baseline"):
-                if len(images) == 1:
-                    self.notes.append("Shuffled AUC and information gain need other images, so they have no value.")
-                crowd = Crowd(Points(found.x, found.y, found.shape) for found in self.fixations.values())
+                if self._sample_count() == 1:
+                    others = "clips" if self.clips else "images"
+                    self.notes.append(f"Shuffled AUC and information gain need other {others}, so they have no value.")
+                points = {image: Points(found.x, found.y, found.shape) for image, found in self.fixations.items()}
+                crowd = Crowd(points.values())
+                clips = self._clip_crowds(points, crowd)
         photos = matched.photos if study.requiring("photo") else {}
         return {
-            image: GazeSource(self.fixations.get(image), self.densities.get(image), crowd, photos.get(image))
+            image: GazeSource(
+                self.fixations.get(image), self.densities.get(image), crowd, photos.get(image), clips.get(image)
+            )
             for image in images
         }
 
@@ -124,11 +131,24 @@ class FixationFiles(TruthSet):
         note = f"The density is flat, so CC and its kin have no value, for {counted(len(flat), 'image')}: {some(flat)}."
         return [note] if flat else []
 
+    def _sample_count(self) -> int:
+        return len({self.clips.get(image, image) for image in self.fixations})
+
+    def _clip_crowds(self, points: dict[str, Points], crowd: Crowd) -> dict[str, Crowd]:
+        """By frame. People look at nearly the same place in a clip's other frames, so those are no other images."""
+        frames = defaultdict(list)
+        for image in points if self.clips else ():
+            frames[self.clips[image]].append(image)
+        crowds = {clip: Crowd((points[image] for image in images), within=crowd) for clip, images in frames.items()}
+        return {image: crowds[clip] for clip, images in frames.items() for image in images}
+
     def _check_references(self, protocol: FixationProtocol) -> None:
         if not self.references:
             return
-        if len(self.fixations) < 2:
-            raise SalmarkError("The center bias comes from the other images, so --references needs at least two.")
+        if self._sample_count() < 2:
+            raise SalmarkError(
+                "The center bias comes from the other images or clips, so --references needs at least two."
+            )
         if protocol.sigma is None or any(found.observers is None for found in self.fixations.values()):
             self.references = {CENTER_BIAS: references.center_bias}
             self.notes.append("There is no human row: it needs --sigma, and a file that tells observers apart.")

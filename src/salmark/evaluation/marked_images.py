@@ -2,6 +2,7 @@
 
 import os
 import re
+import secrets
 import struct
 import zlib
 from collections.abc import Iterable
@@ -11,7 +12,7 @@ from typing import Literal
 import kornia_rs
 import numpy as np
 
-from salmark.atomic import write_bytes
+from salmark.atomic import writing_to
 from salmark.errors import SalmarkError, some
 
 Kind = Literal["map", "density", "attack"]
@@ -27,7 +28,15 @@ def write_marked(path: Path, pixels: np.ndarray, kind: Kind, recipe: str = "") -
     png = kornia_rs.image.Image(np.ascontiguousarray(np.atleast_3d(pixels))).encode("png", compress_level=1)
     header, body = png[:_HEADER_BYTES], png[_HEADER_BYTES:]
     chunk = f"tEXtSoftware\0salmark {kind};{recipe};{zlib.crc32(body):08x}".encode("ascii")
-    write_bytes(path, b"".join([header, struct.pack(">I", len(chunk) - 4), chunk, zlib.crc32(chunk).to_bytes(4), body]))
+    parts = [header, struct.pack(">I", len(chunk) - 4), chunk, zlib.crc32(chunk).to_bytes(4), body]
+    draft = path.with_name(f".salmark-{secrets.token_hex(8)}.part")
+    with writing_to(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_bytes(b"".join(parts))
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 def recipe_of(path: str | Path, kind: Kind) -> str | None:
@@ -47,8 +56,12 @@ def recipe_of(path: str | Path, kind: Kind) -> str | None:
 
 
 def earlier_recipes(paths: Iterable[Path], kind: Kind) -> dict[Path, str]:
-    """The recipes of those paths that exist. A file that is not ours is an error."""
-    recipes = {path: recipe_of(path, kind) for path in paths if os.path.lexists(path)}
+    """The recipes of those paths that exist. A link, or a file that is not ours, is an error."""
+    recipes = {
+        path: recipe_of(path, kind) if path.is_file() and not path.is_symlink() else None
+        for path in paths
+        if os.path.lexists(path)
+    }
     if foreign := [path for path, recipe in recipes.items() if recipe is None]:
         raise SalmarkError(
             f"salmark did not write {some(foreign)}, or it was changed since, and will not replace it. "

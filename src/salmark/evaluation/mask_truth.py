@@ -75,13 +75,13 @@ class MaskFolder(TruthSet):
     def pixels(self, images: Sequence[str]) -> tuple[int, int]:
         return pixels_in([self.files[image] for image in images])
 
-    def reconsider(self, observations: Observations) -> bool:
-        seen = np.bitwise_or.reduce(observations.truth_remarks)
+    def reconsider(self, remarks: np.ndarray) -> bool:
+        seen = np.bitwise_or.reduce(remarks)
         if self.is_threshold_stated or not seen & Remark.FAINT:
             return False
         if seen & Remark.BRIGHT:
             # These few may be all that keeps the rest from being read as labels.
-            self._survey(chosen(self._scored, observations.truth_remarks & Remark.BRIGHT))
+            self._survey(chosen(self._scored, remarks & Remark.BRIGHT))
         guess, self.has_labels = self.has_labels, not seen & Remark.BRIGHT
         return guess != self.has_labels
 

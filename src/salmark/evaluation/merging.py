@@ -16,6 +16,7 @@ from salmark.statistics.paired import Testing
 
 def merge_runs(runs: Mapping[str, Run]) -> Run:
     """The keys are what messages call the runs. Names, the test and alpha follow the first run."""
+    runs = _with_meanings_apart(runs)
     first = next(iter(runs.values()))
     _refuse_other_settings({label: _choices(run) for label, run in runs.items()}, "protocols")
     videos = {label: run.video for label, run in runs.items() if run.video}
@@ -51,6 +52,35 @@ def merge_runs(runs: Mapping[str, Run]) -> Run:
         video=next(iter(videos.values()), None),
         notes=list(dict.fromkeys(notes)),
         version=",".join(versions),
+    )
+
+
+def _with_meanings_apart(runs: Mapping[str, Run]) -> Mapping[str, Run]:
+    """Where runs hold two definitions of one measure, the outdated one gets a name of its own."""
+    current = {measure.name for run in runs.values() for measure in run.measures if not measure.is_outdated}
+    return {label: _renamed(label, run, current) for label, run in runs.items()}
+
+
+def _renamed(label: str, run: Run, current: set[str]) -> Run:
+    names = {item.name: f"old_{item.name}" for item in run.measures if item.is_outdated and item.name in current}
+    if not names:
+        return run
+
+    def models(dataset: Dataset) -> dict[str, ModelScores]:
+        return {
+            model: ModelScores({names.get(name, name): scores for name, scores in found.scores.items()}, found.curves)
+            for model, found in dataset.models.items()
+        }
+
+    return dataclasses.replace(
+        run,
+        measures=[
+            dataclasses.replace(item, name=names[item.name], label=f"old {item.label}") if item.name in names else item
+            for item in run.measures
+        ],
+        datasets=[dataclasses.replace(dataset, models=models(dataset)) for dataset in run.datasets],
+        shown=[names.get(name, name) for name in run.shown],
+        notes=[*run.notes, f"{label} has an earlier meaning of {some(names)}, shown as {some(names.values())}."],
     )
 
 

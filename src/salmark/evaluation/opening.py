@@ -29,8 +29,14 @@ def open_truths(maps: Maps, locations: Mapping[str, Location | None], options: M
     given = {role for role, location in locations.items() if location is not None}
     if ("masks" in given) == bool(given & {"fixations", "densities"}):
         raise SalmarkError("Give one kind of truth: either --masks, or --fixations, --densities or both of those.")
-    if "fixations" not in given and (stray := [name for name in _OF_POINTS if options.get(name)]):
+    if "fixations" not in given and (
+        stray := [name for name in _OF_POINTS if options.get(name) is not None and options[name] is not False]
+    ):
         raise SalmarkError(f"--{stray[0].replace('_', '-')} is for --fixations. Leave it out.")
+    if "densities" in given and options.get("sigma") is not None and not options.get("references"):
+        raise SalmarkError("--sigma makes densities, and --densities gives them. Leave one of them out.")
+    if "density" in options:
+        raise SalmarkError("`density` is for one map. For folders, pass `densities`.")
     choices = {name: value for name, value in options.items() if name not in (*_OF_POINTS, "protocol")}
     kind = "masks" if "masks" in given else "fixations"
     protocol = resolve_protocol(kind, options.get("protocol", "standard"), choices)

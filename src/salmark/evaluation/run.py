@@ -13,6 +13,9 @@ from salmark.statistics.estimates import Estimate, Sampled, estimate
 from salmark.statistics.paired import Comparison, Difference, Testing, against_zero, compare_models
 from salmark.version import __version__
 
+LEAST_AREA_BIAS = 0.05
+"""As a share of the truth's area. Enough images make any bias significant, however small."""
+
 
 class Scores(NamedTuple):
     """One model's scores on one measure and data set. NaN means undefined."""
@@ -23,6 +26,8 @@ class Scores(NamedTuple):
     """For max_f and its kin, the level at which the data set's curve peaks."""
     replicates: np.ndarray | None = None
     """The value in each bootstrap resample, if it is no mean over the samples."""
+    truth_area: float | None = None
+    """For area_bias, the truth's mean share of the image."""
 
 
 @dataclass
@@ -61,7 +66,7 @@ class Dataset:
 
     def sampled(self, model: str, measure: str) -> Sampled:
         """A model's scores by sample: by image or, for video, by clip."""
-        value, per_image, _, replicates = self.models[model].scores[measure]
+        value, per_image, _, replicates, _ = self.models[model].scores[measure]
         if self.clips is None:
             return Sampled(value, per_image, replicates)
         clip = np.unique(self.clips, return_inverse=True)[1]
@@ -89,7 +94,7 @@ class Video:
 
 
 class Segmentation(NamedTuple):
-    """The test of the area that the adaptive threshold selects against the object's area."""
+    """The test of the map's area against the truth's."""
 
     model: str
     test: Difference
@@ -131,10 +136,11 @@ class Run:
     def segmentations(self, dataset: Dataset) -> Iterator[Segmentation]:
         for model in dataset.having("area_bias"):
             test = against_zero(dataset.sampled(model, "area_bias"), self.testing)
-            if test.p is None:
+            least = LEAST_AREA_BIAS * (dataset.models[model].scores["area_bias"].truth_area or 0)
+            if test.p is None or test.difference is None:
                 verdict = "untested"
-            elif test.p >= self.testing.alpha:
+            elif test.p >= self.testing.alpha or abs(test.difference) < least or test.lean * test.difference <= 0:
                 verdict = "neither"
             else:
-                verdict = "over-segments" if test.lean > 0 else "under-segments"
+                verdict = "over-segments" if test.difference > 0 else "under-segments"
             yield Segmentation(model, test, verdict)

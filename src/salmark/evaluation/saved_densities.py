@@ -21,7 +21,7 @@ def save_densities(run: Run, folder: str, compute: Compute) -> None:
     jobs = [
         (
             run.protocol,
-            source._replace(crowd=None),
+            source._replace(crowd=None, clip=None),
             Path(fill(folder, "dataset", dataset.name), f"{image}.png").absolute(),
         )
         for dataset in datasets

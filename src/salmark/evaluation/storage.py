@@ -6,20 +6,23 @@ import io
 import json
 import math
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 import polars as pl
 
-from salmark.atomic import reading_from
+from salmark.atomic import read_file, read_whole
 from salmark.errors import SalmarkError
-from salmark.evaluation.run import Dataset, ModelScores, Run, Scores, Video
+from salmark.evaluation.run import Dataset, ModelScores, Run, Scores
+from salmark.evaluation.run_file import RunFile, SavedMeasure, SavedModel, Word
 from salmark.measures.measure import Measure
 from salmark.measures.protocols import PROTOCOLS, Protocol
-from salmark.statistics.paired import Testing
+from salmark.statistics.resampling import RESAMPLES
 
-FORMAT = 1
+FORMAT = 2
 DESCRIPTION, ARRAYS = "run.json", "scores.parquet"
 
 Attachments = Mapping[str, bytes]
@@ -53,31 +56,43 @@ def run_files(run: Run, attachments: Attachments) -> dict[str, bytes]:
 def read_run(location: Path) -> tuple[Run, Attachments]:
     """Read a run's folder, which its run.json may stand for."""
     folder = location.parent if location.name == DESCRIPTION else location
-    with reading_from(folder):
-        description = _read_description(folder)
-        files = {name: _read_checked(folder, name, checksum) for name, checksum in description["files"].items()}
+    saved, files = read_whole(folder, lambda: _read_files(folder))
+    with checking(folder):
+        run = _run(saved, _from_parquet(files.pop(ARRAYS)))
+        _check_consistent(run)
+    return _with_first_meanings(run) if saved.format == 1 else run, files
+
+
+@contextmanager
+def checking(folder: Path) -> Iterator[None]:
+    """A checksum shows only that files belong together. Another program may have written them."""
     try:
-        return _run(description, _from_parquet(files.pop(ARRAYS))), files
-    except (KeyError, TypeError, SalmarkError) as error:
+        yield
+    except (LookupError, TypeError, ValueError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise SalmarkError(
-            f"{folder} was saved by salmark {description.get('salmark')} with a setting that this version "
-            f"lacks ({error}). Upgrade salmark."
+            f"The run in {folder} is damaged, or holds what this salmark does not know ({error}). "
+            "Upgrade salmark, or evaluate again."
         ) from error
 
 
+def _read_files(folder: Path) -> tuple[RunFile, dict[str, bytes]]:
+    description = _read_description(folder)
+    with checking(folder):
+        saved = msgspec.convert(description, RunFile)
+    return saved, {name: _read_checked(folder, name, checksum) for name, checksum in saved.files.items()}
+
+
 def _read_description(folder: Path) -> dict[str, Any]:
-    path = folder / DESCRIPTION
-    if not path.exists():
+    path, content = folder / DESCRIPTION, _read(folder, DESCRIPTION)
+    if content is None:
         if (folder / ARRAYS).exists():
             raise SalmarkError(f"The run in {folder} is incomplete: {DESCRIPTION} is missing. {_REMEDY}")
         raise SalmarkError(f"There is no saved run at {folder}. Give a folder that --out or Results.save wrote.")
     try:
-        description = json.loads(_read(path))
+        description = json.loads(content)
         is_newer = description["format"] > FORMAT
         is_whole = description.pop("checksum", None) == _checksum(description)
-    except SalmarkError:
-        raise
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise SalmarkError(f"{path} is damaged, or is not salmark's. {_REMEDY}") from error
     if is_newer:
         raise SalmarkError(
@@ -90,20 +105,19 @@ def _read_description(folder: Path) -> dict[str, Any]:
 
 
 def _read_checked(folder: Path, name: str, checksum: str) -> bytes:
-    path = folder / Path(name).name
-    if not path.is_file():
+    content = _read(folder, name)
+    if content is None:
         raise SalmarkError(f"The run in {folder} is incomplete: {name} is missing. {_REMEDY}")
-    content = _read(path)
     if hashlib.sha256(content).hexdigest() != checksum:
-        raise SalmarkError(f"{path} is damaged, or belongs to another run. {_REMEDY}")
+        raise SalmarkError(f"{folder / name} is damaged, or belongs to another run. {_REMEDY}")
     return content
 
 
-def _read(path: Path) -> bytes:
+def _read(folder: Path, name: str) -> bytes | None:
     try:
-        return path.read_bytes()
+        return read_file(folder, name)
     except OSError as error:
-        raise SalmarkError(f"{path} cannot be read ({error.strerror}). Check its rights.") from error
+        raise SalmarkError(f"{folder / name} cannot be read ({error.strerror}). Check its rights.") from error
 
 
 def _as_json(description: dict[str, Any]) -> bytes:
@@ -122,7 +136,7 @@ def _finite(value: float) -> float | None:
 
 
 def _describe_measure(measure: Measure) -> dict[str, Any]:
-    fields = {name: value for name, value in vars(measure).items() if name != "quantity"}
+    fields = {name: value for name, value in vars(measure).items() if name in SavedMeasure.__struct_fields__}
     return {**fields, "range": [_finite(end) for end in measure.range]}
 
 
@@ -131,7 +145,7 @@ def _describe_dataset(dataset: Dataset) -> dict[str, Any]:
     fields["models"] = {
         model: {
             "scores": {
-                name: {"value": _finite(scores.value), "threshold": scores.threshold}
+                name: {"value": _finite(scores.value), "threshold": scores.threshold, "truth_area": scores.truth_area}
                 for name, scores in found.scores.items()
             },
             "curves": list(found.curves),
@@ -162,54 +176,75 @@ def _as_parquet(arrays: _Arrays) -> bytes:
 
 def _from_parquet(content: bytes) -> _Arrays:
     frame = pl.read_parquet(io.BytesIO(content))
-    values = (series.to_numpy(writable=True) for series in frame["values"])
+    values = (series.to_numpy(writable=True) for series in frame["values"].cast(pl.List(pl.Float64)).fill_null([]))
     return dict(zip(frame.select(list(_KEY)).rows(), values, strict=True))
 
 
-def _run(description: dict[str, Any], arrays: _Arrays) -> Run:
-    models = description["models"]
+def _run(saved: RunFile, arrays: _Arrays) -> Run:
     datasets = []
-    for place, fields in enumerate(description["datasets"]):
-        found = {
-            model: _model_scores(listed, arrays, (place, models.index(model)))
-            for model, listed in fields["models"].items()
+    for place, dataset in enumerate(saved.datasets):
+        models = {
+            model: _model_scores(listed, arrays, (place, saved.models.index(model)))
+            for model, listed in dataset.models.items()
         }
-        datasets.append(Dataset(**{**fields, "models": found}))
+        fields: dict[str, Any] = {**msgspec.structs.asdict(dataset), "models": models}
+        datasets.append(Dataset(**fields))
+    protocol: Protocol = msgspec.convert(saved.protocol, type(PROTOCOLS[saved.truth]["standard"]))
+    msgspec.convert(protocol.name, Word)
+    measures = [_measure(measure) for measure in saved.measures]
     return Run(
-        protocol=_protocol(description["truth"], description["protocol"]),
-        measures=[_measure(fields) for fields in description["measures"]],
-        models=models,
-        datasets=datasets,
-        shown=description["shown"],
-        testing=Testing(**description["testing"]),
-        video=description["video"] and Video(**description["video"]),
-        notes=description["notes"],
-        version=description["salmark"],
+        protocol, measures, saved.models, datasets, saved.shown, saved.testing, saved.video, saved.notes, saved.salmark
     )
 
 
-def _model_scores(listed: dict[str, Any], arrays: _Arrays, owner: tuple[int, int]) -> ModelScores:
+def _model_scores(listed: SavedModel, arrays: _Arrays, owner: tuple[int, int]) -> ModelScores:
     scores = {
         name: Scores(
-            math.nan if fields["value"] is None else fields["value"],
+            math.nan if saved.value is None else saved.value,
             arrays[*owner, "per_image", name],
-            fields["threshold"],
+            saved.threshold,
             arrays.get((*owner, "replicates", name)),
+            saved.truth_area,
         )
-        for name, fields in listed["scores"].items()
+        for name, saved in listed.scores.items()
     }
-    return ModelScores(scores, {name: arrays[*owner, "curve", name] for name in listed["curves"]})
+    return ModelScores(scores, {name: arrays[*owner, "curve", name] for name in listed.curves})
 
 
-def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:
-    return {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}
+def _measure(saved: SavedMeasure) -> Measure:
+    low, high = saved.range
+    ends = (-math.inf if low is None else low, math.inf if high is None else high)
+    fields: dict[str, Any] = {**msgspec.structs.asdict(saved), "range": ends}
+    return Measure(**fields)
 
 
-def _protocol(truth: str, fields: dict[str, Any]) -> Protocol:
-    return type(PROTOCOLS[truth]["standard"])(**_with_tuples(fields))
+def _check_consistent(run: Run) -> None:
+    measures, wholes = {measure.name for measure in run.measures}, set[str | None]([None])
+    facts = [measures.issuperset(run.shown), bool(run.shown) or not run.datasets]
+    for dataset in run.datasets:
+        count = len(dataset.images)
+        facts += [
+            dataset.parent in wholes,
+            len(dataset.digests) == count,
+            len(dataset.clips or dataset.images) == count,
+        ]
+        wholes.add(dataset.parent or dataset.name)
+        for found in dataset.models.values():
+            facts += [measures.issuperset(found.scores), *(len(curve) == 256 for curve in found.curves.values())]
+            for scores in found.scores.values():
+                facts += [len(scores.per_image) == count, not np.isinf(scores.per_image).any()]
+                facts.append(scores.replicates is None or len(scores.replicates) == RESAMPLES)
+    if not all(facts):
+        raise ValueError("its parts do not fit together")
 
 
-def _measure(fields: dict[str, Any]) -> Measure:
-    low, high = fields["range"]
-    ends = [-math.inf if low is None else low, math.inf if high is None else high]
-    return Measure(**_with_tuples({**fields, "range": ends}))
+def _with_first_meanings(run: Run) -> Run:
+    """Mark the measures that format 1 defined otherwise. Their scores cannot be converted without the maps."""
+    meanings = {"area_bias": "the area was taken at the adaptive threshold"}
+    if run.video:
+        meanings |= dict.fromkeys(("shuffled_auc", "info_gain"), "the frame's own clip counted as other images")
+    for place, measure in enumerate(run.measures):
+        if meaning := meanings.get(measure.name):
+            run.measures[place] = dataclasses.replace(measure, is_outdated=True)
+            run.notes.append(f"In {measure.name} of salmark {run.version}, {meaning}. Evaluate again for today's.")
+    return run

@@ -20,7 +20,7 @@ from salmark.measures.protocols import Protocol
 from salmark.measures.registry import CURVES, HEADLINE, HEADLINE_COUNT, MEASURES, resolve_measures
 from salmark.statistics.paired import Testing
 
-_PUBLISHED = "--protocol pysodmetrics gives the convention of published papers."
+_PUBLISHED = "Papers differ in this; `salmark protocols` shows the score under each convention."
 _HOW_TO_GIVE = {
     "photo": "the photos. Pass --images or, with arrays, the photo",
     "points": "fixation points, which densities do not hold. Pass --fixations",

@@ -57,6 +57,9 @@ class Summariser:
         for measure in measures:
             quantity = quantities[measure.name]
             scores[measure.name] = self._scores(quantity, tallies[quantity.observe], sweeps[quantity], measure.at_peak)
+            if measure.truth_area and not np.isnan(scores[measure.name].value):
+                (area,) = self._sweep(measure.truth_area, tallies[measure.truth_area.observe]).curve
+                scores[measure.name] = scores[measure.name]._replace(truth_area=float(area))
         return ModelScores(scores, {name: sweeps[quantity].curve for name, quantity in curves.items()})
 
     def _sweep(self, quantity: Quantity, stack: np.ndarray) -> _Sweep:

@@ -5,6 +5,8 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
 from salmark.errors import FileError
 from salmark.evaluation.matching import Matched
 from salmark.evaluation.observing import Observations, Reference, TruthSource
@@ -32,7 +34,7 @@ class TruthSet(ABC):
     def pixels(self, images: Sequence[str]) -> tuple[int, int]:
         """Roughly, the pixels in a usual image and in the largest."""
 
-    def reconsider(self, observations: Observations) -> bool:
+    def reconsider(self, remarks: np.ndarray) -> bool:
         """Whether what the workers saw changes how the truth is read, so that the work must be done again."""
         return False
 

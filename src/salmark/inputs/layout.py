@@ -44,7 +44,7 @@ class Layout:
 def find_layout(maps: Maps, truth: Mapping[str, Location | None]) -> Layout:
     """Expand {model} and {dataset}, and read configs. The first role in `truth` that is given names the data sets."""
     roles = {role: patterns.normalised(location) for role, location in truth.items() if location is not None}
-    models = _models(maps)
+    models = find_models(maps)
     lead = next(iter(roles.values()))
     configs = toolkit.read_datasets(lead) if "masks" in roles and toolkit.is_config(lead) else {}
     if not configs and not patterns.has(lead, "dataset"):
@@ -74,7 +74,7 @@ def _maps_of(location: ByDataset, dataset: str) -> str | None:
     return filled if patterns.exists(filled) else None
 
 
-def _models(maps: Maps) -> dict[str, ByDataset]:
+def find_models(maps: Maps) -> dict[str, ByDataset]:
     """By model name, from a mapping, folders, NAME=folder texts, patterns with {model} or configs."""
     if isinstance(maps, Mapping):
         given: list[tuple[str | None, Location]] = [(str(name), location) for name, location in maps.items()]

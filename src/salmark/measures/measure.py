@@ -80,6 +80,10 @@ class Measure:
     requires: tuple[Literal["photo", "points", "density", "other images", "baseline"], ...] = ()
     effort: float = 0
     """Roughly how many times the default set's time this measure adds, which decides how work is split."""
+    truth_area: Quantity | None = None
+    """For a difference of areas, the truth's own area, against which its size is judged."""
+    is_outdated: bool = False
+    """Whether a saved run's scores follow a definition that salmark has since changed."""
 
     @property
     def arrow(self) -> str:

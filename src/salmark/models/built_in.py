@@ -9,16 +9,11 @@ import numpy as np
 
 from salmark.models.cards import read_cards
 from salmark.models.model import Model, Prediction
-from salmark.version import __version__
 
 
 @dataclass(frozen=True)
 class BuiltIn:
     name: str
-
-    @property
-    def identity(self) -> str:
-        return f"salmark {__version__} {self.name}"
 
     def run(self, rgb: np.ndarray) -> Prediction:
         from salmark.models.scaling import min_max, resize

@@ -3,19 +3,16 @@
 import importlib
 import importlib.util
 import inspect
-import pickle
-import secrets
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from salmark.errors import SalmarkError, unknown_choice
-from salmark.models.fingerprint import fingerprint
 from salmark.models.model import Prediction
 
 MapFunction = Callable[[np.ndarray], Any]
@@ -36,28 +33,11 @@ class GivenFunction:
 
     @property
     def name(self) -> str:
-        inner = self._innermost()
+        inner = getattr(self.function, "func", self.function)
         return getattr(inner, "__name__", type(inner).__name__).strip("<>")
-
-    @cached_property
-    def identity(self) -> str:
-        import cloudpickle
-
-        # The pickle holds bound arguments, closures and weights, but only the name of importable code.
-        try:
-            state = cloudpickle.dumps(self.function)
-        except (TypeError, RuntimeError, ValueError, pickle.PicklingError):
-            # Nothing can show that such a callable is unchanged, so it never matches an earlier run.
-            state = secrets.token_bytes()
-        module = inspect.getmodule(self._innermost())
-        source = Path(getattr(module, "__file__", None) or "")
-        return "function " + fingerprint([source] if source.is_file() else [], state)
 
     def run(self, rgb: np.ndarray) -> Prediction:
         return _run(self.function, rgb)
-
-    def _innermost(self) -> Any:
-        return getattr(self.function, "func", self.function)
 
 
 @dataclass(frozen=True)
@@ -80,13 +60,14 @@ class ImportedFunction:
         if not all(module.split(".")) or not all(part.isidentifier() for part in attribute.split(".")):
             raise SalmarkError(f"{text!r} does not name a function. Write it as package.module:function.")
         function = cls(module, attribute, Path.cwd())
-        # Reports a missing module now, before any work starts.
-        function._source_files()
+        function._extend_search_path()
+        # Reports a missing module now, before any work starts, and without running any of it.
+        if importlib.util.find_spec(top_level := module.partition(".")[0]) is None:
+            raise SalmarkError(
+                f"There is no module {top_level!r} in {function.folder} or among the installed packages. "
+                "Run salmark in the folder that holds it, or install it."
+            )
         return function
-
-    @cached_property
-    def identity(self) -> str:
-        return "function " + fingerprint(self._source_files(), f"{self.module}:{self.attribute}".encode())
 
     def run(self, rgb: np.ndarray) -> Prediction:
         return _run(self._load(), rgb)
@@ -95,20 +76,6 @@ class ImportedFunction:
         # It stays there, since the function may import its neighbours at any time.
         if self.folder and str(self.folder) not in sys.path:
             sys.path.insert(0, str(self.folder))
-
-    def _source_files(self) -> list[Path]:
-        """Every Python file of the top-level module or package, found without running any of them."""
-        self._extend_search_path()
-        top_level = self.module.partition(".")[0]
-        found = importlib.util.find_spec(top_level)
-        if found is None:
-            raise SalmarkError(
-                f"There is no module {top_level!r} in {self.folder} or among the installed packages. "
-                "Run salmark in the folder that holds it, or install it."
-            )
-        if folders := found.submodule_search_locations:
-            return [path for folder in folders for path in Path(folder).rglob("*.py") if path.is_file()]
-        return [Path(found.origin)] if found.has_location and found.origin else []
 
     def _load(self) -> MapFunction:
         self._extend_search_path()

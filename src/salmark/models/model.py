@@ -19,9 +19,6 @@ class Prediction(NamedTuple):
 class Source(Protocol):
     """Where a model's maps come from. It is cheap to pickle, and loads what it needs on first use."""
 
-    @property
-    def identity(self) -> str: ...
-
     def run(self, rgb: np.ndarray) -> Prediction: ...
 
 
@@ -32,11 +29,6 @@ class Model:
     name: str
     card: Card
     source: Source
-
-    @property
-    def identity(self) -> str:
-        """A string that changes when the maps could change. It does not depend on the name."""
-        return self.source.identity
 
     def with_card(self, card: Card) -> "Model":
         """The same model, with `card` laid over its own, field by field."""

@@ -1,9 +1,7 @@
 """ONNX networks as models. The card beside the file says how to feed and read the network."""
 
-import glob
 import math
 from dataclasses import dataclass
-from functools import cache, cached_property
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -12,7 +10,6 @@ import numpy as np
 
 from salmark.errors import SalmarkError, import_extra, unknown_choice
 from salmark.models.cards import Check, card_from, checked, located, one_of, read_toml, texts
-from salmark.models.fingerprint import fingerprint
 from salmark.models.model import Model, Prediction
 
 _EXAMPLE = """
@@ -22,6 +19,7 @@ height = 320
 mean = [0.485, 0.456, 0.406]
 std = [0.229, 0.224, 0.225]
 activation = "sigmoid\""""
+_sessions: dict[tuple, tuple[str, Any]] = {}
 _INPUT_TYPES = {"tensor(float16)": np.float16, "tensor(double)": np.float64, "tensor(uint8)": np.uint8}
 
 
@@ -92,7 +90,7 @@ def onnx_model(path: Path) -> Model:
             f"{path} needs a card that says how to run it. Put a table like this in {card_path}:{_EXAMPLE}"
         )
     with located(f"{card_path}, [onnx]"):
-        source = OnnxFile(path.resolve(), _settings_from(settings), path.stat().st_mtime_ns)
+        source = OnnxFile(path.resolve(), _settings_from(settings), str(path.stat().st_mtime_ns))
     with located(card_path):
         card = card_from(table)
     # Reports a missing extra now, before any work starts.
@@ -117,14 +115,10 @@ def _runtime() -> ModuleType:
 class OnnxFile:
     path: Path
     settings: OnnxSettings
-    modified: int
-    """Keeps a network that is exported again from being served by the session of the old one."""
-
-    @cached_property
-    def identity(self) -> str:
-        # Exporters put large weights beside the network, in net.onnx.data or net.onnx_data.
-        files = self.path.parent.glob(glob.escape(self.path.name) + "*")
-        return "onnx " + fingerprint(filter(Path.is_file, files), repr(self.settings).encode())
+    edition: str
+    """A session serves only while this stays the same, so that a network that is exported again is loaded again."""
+    threads: int = 0
+    """0 leaves the number to ONNX Runtime, which takes every core."""
 
     def run(self, rgb: np.ndarray) -> Prediction:
         import cv2
@@ -194,14 +188,17 @@ class OnnxFile:
         return np.exp(-np.logaddexp(0, -output))
 
 
-@cache
 def _session(network: OnnxFile) -> Any:
-    import cv2
+    key = network.path, network.settings, network.threads
+    if _sessions.get(key, [None])[0] != network.edition:
+        _sessions[key] = network.edition, _loaded(network)
+    return _sessions[key][1]
 
+
+def _loaded(network: OnnxFile) -> Any:
     runtime = _runtime()
     options = runtime.SessionOptions()
-    # ONNX Runtime reads no thread limit from its surroundings, so it follows the one set for OpenCV.
-    options.intra_op_num_threads = cv2.getNumThreads()
+    options.intra_op_num_threads = network.threads
     try:
         session = runtime.InferenceSession(network.path, options, providers=list(network.settings.providers))
     except Exception as error:

@@ -10,12 +10,11 @@ import numpy as np
 from salmark.errors import FileError
 from salmark.evaluation.marked_images import write_marked
 from salmark.evaluation.observing import TruthSource, first_of, observe_pair, raise_for
-from salmark.evaluation.prediction import Photo
 from salmark.evaluation.prediction_models import BYTES_PER_PIXEL, SECONDS_PER_MEGAPIXEL, eight_bits
+from salmark.evaluation.resuming import Photo
 from salmark.evaluation.truths import pixels_in
 from salmark.evaluation.workers import Compute, run_chunks
 from salmark.inputs.maps import read_map
-from salmark.inputs.photos import read_photo
 from salmark.measures.masks.pair import MaskPair
 from salmark.measures.masks.truth import Mask
 from salmark.measures.protocols import Protocol
@@ -25,8 +24,8 @@ from salmark.models import Model
 from salmark.models.cards import located
 from salmark.ranking.attacks import ATTACKS, attacked_name
 
-Scores = dict[str, dict[str, tuple[float, float] | None]]
-"""By model and attack, the clean and the attacked F."""
+Scores = dict[str, dict[str, tuple[tuple[float, float] | None, float]]]
+"""By model and attack: the clean and the attacked F if an object is left, and the consistency."""
 
 
 class Ordeal(NamedTuple):
@@ -64,30 +63,43 @@ def run_attacks(ordeals: Sequence[Ordeal], compute: Compute) -> list[Scores]:
 
 def _attack(ordeal: Ordeal) -> tuple[Scores, list[FileError]]:
     photo, protocol = ordeal.photo, ordeal.protocol
-    rgb = read_photo(photo.path, fit=photo.fit)
+    rgb = photo.read()
     size = (rgb.shape[0], rgb.shape[1])
     truth: Any = ordeal.truth.load(protocol)[0]
     region = resized((truth if isinstance(truth, Mask) else truth.region).picture(), size, "nearest") > 0
     clean = {name: resized(read_map(path), size, protocol.resizing) for name, path in ordeal.clean_maps.items()}
-    scores: Scores = {name: dict.fromkeys(ATTACKS) for name in clean}
+    scores: Scores = {name: {} for name in clean}
     errors = []
     for key, attack in ATTACKS.items():
         attacked, mask = attack.on_photo(rgb, photo.name, ordeal.seed), Mask(attack.on_region(region))
         if ordeal.export is not None:
             write_marked(exported_path(ordeal.export, photo.name, key), attacked, "attack")
-        if not mask.area:
-            continue
-        before = {name: _adaptive_f(attack.move(clean[name]), mask, protocol, photo.path) for name in clean}
+        maps = {}
         for model in ordeal.models:
             with located(f"{photo.path}, {attack.description}"):
-                values = eight_bits(model.predict(attacked))
-            scores[model.name][key] = before[model.name], _adaptive_f(values, mask, protocol, photo.path)
+                maps[model.name] = eight_bits(model.predict(attacked))
         for name, paths in ordeal.returned_maps.items():
             try:
-                scores[name][key] = before[name], _adaptive_f(read_map(paths[key]), mask, protocol, paths[key])
+                maps[name] = resized(read_map(paths[key]), mask.shape, protocol.resizing)
             except FileError as error:
                 errors.append(FileError(error.path, error.cause))
+        for name, after in maps.items():
+            before, f_scores = attack.move(clean[name]), None
+            if mask.area:
+                origin = ordeal.returned_maps.get(name, {}).get(key, photo.path)
+                f_scores = _adaptive_f(before, mask, protocol, photo.path), _adaptive_f(after, mask, protocol, origin)
+            scores[name][key] = f_scores, consistency(before, after)
     return scores, errors
+
+
+def consistency(before: np.ndarray, after: np.ndarray) -> float:
+    """Pearson's correlation. A flat map has none: it agrees with another flat map, and with no other."""
+    first, second = (values - values.mean(dtype=np.float64) for values in (before, after))
+    are_flat = [values.min() == values.max() for values in (before, after)]
+    if any(are_flat):
+        return float(all(are_flat))
+    # Not a dot product, whose last digits depend on the number of threads.
+    return float(np.clip((first * second).sum() / np.sqrt((first**2).sum() * (second**2).sum()), -1, 1))
 
 
 def _adaptive_f(values: np.ndarray, mask: Mask, protocol: Protocol, origin: str) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from salmark.ranking.attacks import ATTACKS, FAMILIES
 from salmark.ranking.evidence import Entrant
 from salmark.ranking.points import bounds, reaches
-from salmark.ranking.resampling import Retention
+from salmark.ranking.resampling import Resampled, Resistance
 from salmark.ranking.rules import Rules
 
 Source = Literal["card", "measured", "published", "declared", "unknown"]
@@ -35,7 +35,7 @@ class Part(NamedTuple):
 def own_parts(
     entrant: Entrant,
     boundary_f: np.ndarray,
-    retentions: Mapping[str, tuple[Retention, np.ndarray]],
+    resistances: Mapping[str, Resistance],
     rules: Rules,
     origin: Source,
 ) -> dict[str, list[Part]]:
@@ -53,7 +53,7 @@ def own_parts(
             _declared(
                 resistance[family],
                 f"{'resists' if resistance[family] else 'does not resist'} {words}",
-                _resistance(family, retentions, rules),
+                _resistance(family, resistances, rules),
             )
             for family, words in FAMILIES.items()
         ],
@@ -97,20 +97,32 @@ def _shape(boundary_f: np.ndarray, rules: Rules, origin: Source) -> Part:
     return Part(points, 2, origin, f"boundary F {boundary_f[0]:.3f} is {limit[int(points[0])]}")
 
 
-def _resistance(family: str, retentions: Mapping[str, tuple[Retention, np.ndarray]], rules: Rules) -> Part:
+def _resistance(family: str, resistances: Mapping[str, Resistance], rules: Rules) -> Part:
     attacks = [key for key, attack in ATTACKS.items() if attack.family == family]
-    scored = {key: retentions[key] for key in attacks if key in retentions}
-    if scored:
-        worst = min(scored, key=lambda key: scored[key][0].value)
-        points = reaches(np.min([rows for _, rows in scored.values()], axis=0), rules.retention)
+    scored = {key: resistances[key] for key in attacks if key in resistances}
+    retentions = {key: found.retention for key, found in scored.items() if found.retention}
+    consistencies = {key: found.consistency for key, found in scored.items() if found.consistency}
+    tests = [_worst(retentions, rules.retention, "{:.1%} of F is kept", "{:.0%}")] if retentions else []
+    if consistencies and rules.consistency is not None:
+        tests.append(_worst(consistencies, rules.consistency, "the consistency is {:.3f}", "{:g}"))
+    if tests:
+        points = np.min([passes for passes, _ in tests], axis=0)
         # One failure settles it, even if another attack left no object to score.
-        if len(scored) == len(attacks) or not points[0]:
-            kept = scored[worst][0]
-            reason = f"worst {FAMILIES[family]}: {kept.value:.1%} of F is kept {ATTACKS[worst].description}"
-            if kept.ci_low is not None and kept.ci_high is not None and kept.ci_low < rules.retention < kept.ci_high:
-                reason += f", with an interval that spans {100 * rules.retention:g}%"
-            return Part(points, 1, "measured", reason if kept.clean else f"no F to keep under {FAMILIES[family]}")
+        if len(retentions) == len(attacks) or not points[0]:
+            if any(found.clean == 0 for found in scored.values()):
+                return Part(points, 1, "measured", f"no F to keep under {FAMILIES[family]}")
+            return Part(points, 1, "measured", f"worst {FAMILIES[family]}: {', and '.join(why for _, why in tests)}")
     return _unknown(f"resistance to {FAMILIES[family]}")
+
+
+def _worst(by_attack: Mapping[str, Resampled], cut_off: float, finding: str, limit: str) -> tuple[np.ndarray, str]:
+    """Whether every attack reaches the cut-off, in each row, and the worst of them in words."""
+    key, worst = min(by_attack.items(), key=lambda item: item[1].value)
+    passes = reaches(np.min([found.rows for found in by_attack.values()], axis=0), cut_off)
+    reason = f"{finding.format(worst.value)} {ATTACKS[key].description}"
+    if worst.ci_low is not None and worst.ci_high is not None and worst.ci_low < cut_off < worst.ci_high:
+        return passes, f"{reason} (its interval spans {limit.format(cut_off)})"
+    return passes, reason if passes[0] else f"{reason} (below {limit.format(cut_off)})"
 
 
 def _real_time(entrant: Entrant, rules: Rules, origin: Source) -> Part:

@@ -10,7 +10,7 @@ from salmark.ranking import points
 from salmark.ranking.attacks import ATTACKS
 from salmark.ranking.cells import Part, Source, own_parts
 from salmark.ranking.evidence import Entrant, Evidence
-from salmark.ranking.resampling import Resampler, Retention
+from salmark.ranking.resampling import Resampler, Resistance
 from salmark.ranking.rules import CRITERIA
 
 FIGURE_LABELS = {"recall": "recall", "precision": "precision", "auc": "AUC", "f": "F", "sigma": "σ"}
@@ -44,7 +44,7 @@ class Cell(NamedTuple):
 class Row(NamedTuple):
     entrant: Entrant
     cells: dict[str, Cell]
-    retentions: dict[str, Retention]
+    resistances: dict[str, Resistance]
     total: Span | None
     rank: Span | None
     first_share: Span | None
@@ -75,13 +75,13 @@ class Decision:
         self._figures = {
             name: resampler.figure(self.rules.deviation if name == "sigma" else name) for name in FIGURE_LABELS
         }
-        retentions = [
-            {attack: found for attack in ATTACKS if (found := resampler.retention(entrant, attack))}
+        resistances = [
+            {attack: found for attack in ATTACKS if (found := resampler.resistance(entrant, attack))}
             for entrant in entrants
         ]
         self._parts = [
             own_parts(*known, self.rules, self._origin)
-            for known in zip(entrants, resampler.figure("boundary_f").T, retentions, strict=True)
+            for known in zip(entrants, resampler.figure("boundary_f").T, resistances, strict=True)
         ]
         self._own_points = {
             name: np.stack([sum(part.bounds(resampler.rows) for part in parts[name]) for parts in self._parts], -1)
@@ -98,7 +98,7 @@ class Decision:
             Row(
                 entrants[index],
                 {name: self._cell(name, index) for name in CRITERIA},
-                {attack: retention for attack, (retention, _) in retentions[index].items()},
+                resistances[index],
                 Span.of(totals[:, 0, index]) if self.has_rivals else None,
                 Span.of(places[:, index]) if self.has_rivals else None,
                 None if shares is None else Span.of(shares[:, index]),

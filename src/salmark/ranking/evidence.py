@@ -1,11 +1,11 @@
 """What is known of each model, before any points are given. It is stored with a saved run."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
 import msgspec
 
-from salmark.errors import SalmarkError
+from salmark.evaluation.run import Run
 from salmark.models import Card
 from salmark.ranking.rules import Rules
 
@@ -42,6 +42,8 @@ class Entrant:
     timing: Timing | None = None
     attacked: dict[str, list[tuple[float, float] | None]] = field(default_factory=dict)
     """By attack, the clean and the attacked F of each sampled image. None where no object is left."""
+    consistencies: dict[str, list[float]] = field(default_factory=dict)
+    """By attack, each sampled image's correlation of the attacked map with the equally moved clean one."""
 
 
 @dataclass
@@ -57,8 +59,17 @@ class Evidence:
         return json.dumps(asdict(self), allow_nan=False, default=lambda number: number.item()).encode()
 
     @classmethod
-    def from_bytes(cls, content: bytes) -> "Evidence":
-        try:
-            return msgspec.convert(json.loads(content), cls)
-        except ValueError as error:
-            raise SalmarkError(f"{FILE} holds what this salmark cannot read ({error}). Upgrade salmark.") from error
+    def from_bytes(cls, content: bytes, run: Run) -> "Evidence":
+        """Raises ValueError unless it is that run's."""
+        evidence = msgspec.convert(json.loads(content, parse_constant=int), cls)
+        entrants = evidence.entrants
+        if evidence.sample and not any(entrant.consistencies for entrant in entrants):
+            evidence.rules = replace(evidence.rules, consistency=None)
+        lengths = {len(scores) for item in entrants for scores in item.attacked.values()}
+        lengths |= {len(scores) for item in entrants for scores in item.consistencies.values()}
+        is_scored = all(set(item.having(name)) == set(run.models) for item in run.datasets for name in FIGURES.values())
+        if not (
+            is_scored and lengths <= {len(evidence.sample)} and {item.name for item in entrants} == set(run.models)
+        ):
+            raise ValueError(f"{FILE} does not fit the scores")
+        return evidence

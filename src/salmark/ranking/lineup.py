@@ -5,10 +5,12 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from salmark.errors import FileError, SalmarkError, counted, some
-from salmark.evaluation.matching import match
+from salmark.evaluation.matching import Matched, match
 from salmark.evaluation.observing import TruthSource, raise_for
-from salmark.evaluation.prediction import Photo
+from salmark.evaluation.resuming import Photo
 from salmark.evaluation.study import Study
 from salmark.evaluation.truths import PAIR_SECONDS_PER_MEGAPIXEL, TruthSet
 from salmark.evaluation.workers import Compute, run_chunks
@@ -40,6 +42,7 @@ class _Item(NamedTuple):
 class _Seen(NamedTuple):
     shape: tuple[int, int]
     has_object: bool
+    remarks: int
 
 
 def line_up(
@@ -47,22 +50,10 @@ def line_up(
 ) -> Lineup:
     """`files.maps` holds the folders of finished maps."""
     matched = match(files, truth.images, truth.clips, missing=missing)
-    sources = truth.sources(matched, study)
+    seen = _look(truth.sources(matched, study), matched, truth, study, compute)
+    while truth.reconsider(np.array([found.remarks for found in seen.values()])):
+        seen = _look(truth.sources(matched, study), matched, truth, study, compute)
     notes += [*truth.notes, *matched.notes]
-    items = [
-        _Item(source, study.protocol, [paths[image] for paths in matched.maps.values()], matched.photos.get(image))
-        for image, source in sources.items()
-    ]
-    chunks = [items[start : start + _CHUNK] for start in range(0, len(items), _CHUNK)]
-    usual, largest = truth.pixels(list(sources))
-    seconds = len(items) * usual / 1e6 * PAIR_SECONDS_PER_MEGAPIXEL * (1 + len(matched.maps))
-    parts = {}
-    with closing(run_chunks(_inspect, chunks, compute, seconds=seconds, memory=32 * largest)) as results:
-        for index, part in results:
-            parts[index] = part
-            compute.progress("Checking", min(len(parts) * _CHUNK, len(items)), len(items))
-    raise_for(error for _, errors in parts.values() for error in errors)
-    seen = dict(zip(sources, (found for index in sorted(parts) for found in parts[index][0]), strict=True))
     with_object = [image for image, found in seen.items() if found.has_object]
     if not with_object:
         raise SalmarkError(f"No image of {files.name} has an object, so nothing can be ranked. Check the truth.")
@@ -86,12 +77,31 @@ def returned_maps(folders: Mapping[str, str], sample: Sequence[str], notes: list
     return found
 
 
+def _look(
+    sources: Mapping[str, TruthSource], matched: Matched, truth: TruthSet, study: Study, compute: Compute
+) -> dict[str, _Seen]:
+    items = [
+        _Item(source, study.protocol, [paths[image] for paths in matched.maps.values()], matched.photos.get(image))
+        for image, source in sources.items()
+    ]
+    chunks = [items[start : start + _CHUNK] for start in range(0, len(items), _CHUNK)]
+    usual, largest = truth.pixels(list(sources))
+    seconds = len(items) * usual / 1e6 * PAIR_SECONDS_PER_MEGAPIXEL * (1 + len(matched.maps))
+    parts = {}
+    with closing(run_chunks(_inspect, chunks, compute, seconds=seconds, memory=32 * largest)) as results:
+        for index, part in results:
+            parts[index] = part
+            compute.progress("Checking", min(len(parts) * _CHUNK, len(items)), len(items))
+    raise_for(error for _, errors in parts.values() for error in errors)
+    return dict(zip(sources, (found for index in sorted(parts) for found in parts[index][0]), strict=True))
+
+
 def _inspect(items: Sequence[_Item]) -> tuple[list[_Seen], list[FileError]]:
     seen, errors = [], []
     for source, protocol, maps, photo in items:
         try:
-            truth = source.load(protocol)[0]
-            seen.append(_Seen(truth.shape, truth.share > 0))
+            truth, remarks = source.load(protocol)
+            seen.append(_Seen(truth.shape, truth.share > 0, remarks))
         except FileError as error:
             errors.append(FileError(error.path, error.cause))
         for read, path in [*((read_map, path) for path in maps), *([(photo_shape, photo)] if photo else [])]:

@@ -10,20 +10,32 @@ import numpy as np
 
 from salmark.evaluation.run import Dataset
 from salmark.ranking.evidence import FIGURES, Entrant, Evidence
-from salmark.statistics.estimates import half_width, spread
+from salmark.statistics.estimates import Sampled, estimate
 from salmark.statistics.resampling import RESAMPLES, bootstrap_counts
 
 
-class Retention(NamedTuple):
-    """What one attack leaves of a model's mean adaptive F."""
+class Resampled(NamedTuple):
+    """A number with its 95% interval, and its value in each row."""
 
-    clean: float
-    attacked: float
-    n: int
-    value: float
-    """0 if the clean score is 0: a model that finds nothing has not resisted."""
+    rows: np.ndarray
     ci_low: float | None
     ci_high: float | None
+
+    @property
+    def value(self) -> float:
+        return float(self.rows[0])
+
+
+class Resistance(NamedTuple):
+    """What one attack does to one model."""
+
+    clean: float | None
+    attacked: float | None
+    n: int
+    """The images in which the attack leaves an object, over which those two means of adaptive F are taken."""
+    retention: Resampled | None
+    """0 if the clean score is 0: a model that finds nothing has not resisted."""
+    consistency: Resampled | None
 
 
 class Resampler:
@@ -51,21 +63,25 @@ class Resampler:
         # A resample that draws no image with a score says nothing new.
         return np.vstack([values, np.where(np.isfinite(drawn) & np.isfinite(values), drawn, values)])
 
-    def retention(self, entrant: Entrant, attack: str) -> tuple[Retention, np.ndarray] | None:
-        """With its value in each row. The interval is Student's, with the bootstrap's standard error."""
+    def resistance(self, entrant: Entrant, attack: str) -> Resistance | None:
         pairs = np.array([pair or (np.nan, np.nan) for pair in entrant.attacked.get(attack, [])]).reshape(-1, 2)
-        n = int(np.isfinite(pairs[:, 0]).sum())
+        n, consistency = int(np.isfinite(pairs[:, 0]).sum()), self._mean(entrant.consistencies.get(attack, []))
         if not n:
-            return None
+            return consistency and Resistance(None, None, 0, None, consistency)
         clean, attacked = map(float, np.nanmean(pairs, axis=0))
         value = attacked / clean if clean else 0.0
         _, sums, _ = _sums(self._sample_draws, pairs)
         drawn = np.divide(sums[:, 1], sums[:, 0], out=np.full(len(sums), value), where=sums[:, 0] > 0)
-        low = high = None
-        if n > 1:
-            reach = half_width(spread(drawn), n)
-            low, high = value - reach, value + reach
-        return Retention(clean, attacked, n, value, low, high), np.append(value, drawn)
+        # A ratio of means has no scores of its own, so its interval takes the bootstrap's standard error.
+        *_, low, high = estimate(Sampled(value, pairs[:, 0], drawn))
+        return Resistance(clean, attacked, n, Resampled(np.append(value, drawn), low, high), consistency)
+
+    def _mean(self, scores: list[float]) -> Resampled | None:
+        if not scores:
+            return None
+        samples = np.array(scores)
+        *_, low, high = estimate(Sampled(float(samples.mean()), samples))
+        return Resampled(np.append(samples.mean(), self._sample_draws @ samples / len(samples)), low, high)
 
     @cached_property
     def _image_draws(self) -> np.ndarray:

@@ -18,6 +18,16 @@ CRITERIA = {
     "robustness": "resists geometric attack and noise",
     "speed": "runs in real time and at full resolution",
 }
+GROUNDS = {
+    "biology": "its basis in biological vision",
+    "autonomy": "less need of training or tuning",
+    "attention": "the ranks of recall, precision, AUC and σ",
+    "coverage": "the ranks of F and σ",
+    "shape": "the shape of its maps",
+    "robustness": "its resistance to attacks",
+    "speed": "its time and resolution",
+}
+"""What each criterion's points really come from. The paper's titles claim more than the scores show."""
 DEVIATIONS = {"rmse": "the RMSE against the truth", "spread": "the standard deviation of F over the images"}
 
 Weights = str | Sequence[float] | Mapping[str, float]
@@ -33,16 +43,21 @@ class Rules:
     rough_shape: float = 0.25
     boundary_tolerance: float = BOUNDARY_TOLERANCE
     retention: float = 0.9
+    consistency: float | None = 0.75
+    """None in a run of format 1, whose attacks were judged by retention alone."""
     real_time_ms: float = 40.0
     sample: int = 50
     """At most this many images are attacked."""
 
     def __post_init__(self) -> None:
+        _weights(self.weights)
         if self.deviation not in DEVIATIONS:
             raise unknown_choice("reading of σ", self.deviation, DEVIATIONS)
         for name in ("good_shape", "rough_shape", "retention"):
             if not 0 <= getattr(self, name) <= 1:
                 raise SalmarkError(f"--{_spelled(name)} is {getattr(self, name)}, but must be a share from 0 to 1.")
+        if self.consistency is not None and not -1 <= self.consistency <= 1:
+            raise SalmarkError(f"--consistency is {self.consistency}, but must be a correlation from -1 to 1.")
         if self.rough_shape > self.good_shape:
             raise SalmarkError(f"--rough-shape is {self.rough_shape}, above --good-shape. Lower it.")
         if not 0 < self.real_time_ms < math.inf:
@@ -63,7 +78,7 @@ class Rules:
     def signature(self, names: Sequence[str] = ()) -> str:
         """Of the named fields, or else of all."""
         values = {name: getattr(self, name) for name in names or [field.name for field in fields(self)]}
-        return "|".join(f"{_spelled(name)}:{_short(value)}" for name, value in values.items())
+        return "|".join(f"{_spelled(name)}:{_short(value)}" for name, value in values.items() if value is not None)
 
 
 def _spelled(name: str) -> str:

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from salmark.evaluation.prediction import Photo
+from salmark.evaluation.resuming import Photo
 from salmark.evaluation.workers import Progress
-from salmark.inputs.photos import read_photo
 from salmark.models import Model, Prediction
 from salmark.models.cards import located
 from salmark.ranking.evidence import Timing
@@ -31,7 +30,7 @@ def _time(model: Model, photos: Sequence[Photo]) -> Timing:
     seconds: list[float] = []
     is_full_resolution = True
     for photo in photos:
-        rgb = read_photo(photo.path, fit=photo.fit)
+        rgb = photo.read()
         start = time.perf_counter()
         prediction = _run(model, rgb, photo)
         seconds.append(time.perf_counter() - start)
@@ -44,7 +43,7 @@ def _time(model: Model, photos: Sequence[Photo]) -> Timing:
 def _warm_up(model: Model, photos: Sequence[Photo]) -> None:
     """On a flat photo a model may return early, and leave its loading or compiling to a timed run."""
     for photo in photos:
-        rgb = read_photo(photo.path, fit=photo.fit)
+        rgb = photo.read()
         _run(model, rgb, photo)
         if (rgb != rgb[0, 0]).any():
             return

@@ -8,7 +8,7 @@ from pathlib import Path
 from salmark.errors import SalmarkError, counted, unknown_choice
 from salmark.evaluation.engine import evaluate_layout
 from salmark.evaluation.marked_images import earlier_recipes, refuse_stray_names
-from salmark.evaluation.prediction import Target, predict_photos
+from salmark.evaluation.prediction import Target, predict_photos, prepared
 from salmark.evaluation.prediction_models import safe_compute
 from salmark.evaluation.run import Dataset, Run
 from salmark.evaluation.study import Study
@@ -78,6 +78,7 @@ class Trial:
         if self.export:
             refuse_stray_names(sample, self.export)
             earlier_recipes((exported_path(self.export, image, key) for image in sample for key in ATTACKS), "attack")
+        self.models = prepared(self.models, list(lineup.photos.values()), model_compute)
         timed = [lineup.photos[image] for image in draw_sample(lineup.photos, MOST_PHOTOS, seed)]
         # Timing comes first: no worker exists yet, and the kernels that it compiles are cached for the workers.
         timings = time_models(self.models, timed, compute.progress)
@@ -94,7 +95,8 @@ class Trial:
             scores = run_attacks([self._ordeal(image, lineup, dataset, returned) for image in sample], model_compute)
             for entrant in entrants:
                 if entrant.name in scores[0]:
-                    entrant.attacked = {key: [found[entrant.name][key] for found in scores] for key in ATTACKS}
+                    entrant.attacked = {key: [found[entrant.name][key][0] for found in scores] for key in ATTACKS}
+                    entrant.consistencies = {key: [found[entrant.name][key][1] for found in scores] for key in ATTACKS}
         if self.export:
             run.notes.append(
                 f"Wrote {counted(len(sample) * len(ATTACKS), 'attacked image')} in {self.export}. Run your model on "

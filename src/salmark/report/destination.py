@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from salmark.atomic import INVENTORY, check_replaceable
+from salmark.atomic import check_replaceable
 from salmark.errors import SalmarkError
 from salmark.evaluation.run import Run
 from salmark.inputs import patterns
@@ -15,23 +15,29 @@ FIGURE_FORMATS = ("pdf", "svg", "png")
 _FILES = (
     *("report.html", "table.tex", "table.md", "results.xlsx", "results.json"),
     *("summary.csv", "per_image.csv", "comparisons.csv", "curves.csv"),
-    *("run.json", "scores.parquet", "gallery.parquet", INVENTORY),
+    *("run.json", "scores.parquet", "gallery.parquet"),
 )
 _FIGURES = ("pr", "roc", "f", "e", "means", "significance")
 
 
-def check_destination(
-    folder: Path, inputs: Iterable[str] = (), *, files: Iterable[str] = (), figures: Iterable[str] = ()
-) -> None:
-    """`inputs` are locations as a user types them. `files` and `figures` name what `Additions` will bring."""
+def _drawn(figures: Iterable[str]) -> list[str]:
+    pages = ("", "-[0-9]", "-[0-9][0-9]")
+    return [f"figures/{name}{page}.{suffix}" for name in figures for page in pages for suffix in FIGURE_FORMATS]
+
+
+OF_A_RUN = (*_FILES, *_drawn(_FIGURES))
+EVERY_FILE = (
+    *OF_A_RUN,
+    *("scorecard.csv", "scorecard.md", "scorecard.tex", "cells.csv", "robustness.csv", "evidence.json"),
+    *_drawn(["decision", "robustness", "consistency"]),
+)
+"""Patterns of all that salmark ever writes in an output folder, and so of all that it may remove there."""
+
+
+def check_destination(folder: Path, inputs: Iterable[str] = (), coming: Iterable[str] = OF_A_RUN) -> None:
+    """`inputs` are locations as a user types them."""
     refuse_inside(folder, inputs)
-    drawn = [
-        f"figures/{name}{page}.{suffix}"
-        for name in (*_FIGURES, *figures)
-        for page in ("", "-[0-9]")
-        for suffix in FIGURE_FORMATS
-    ]
-    check_replaceable(folder, [*_FILES, *files, *drawn])
+    check_replaceable(folder, EVERY_FILE, coming)
 
 
 def refuse_inside(folder: Path, inputs: Iterable[str]) -> None:

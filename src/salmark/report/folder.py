@@ -13,7 +13,7 @@ from salmark.evaluation.run import Run
 from salmark.evaluation.storage import run_files
 from salmark.report import frames, gallery, text_formats
 from salmark.report.additions import Additions
-from salmark.report.destination import FIGURE_FORMATS, check_destination, input_folders
+from salmark.report.destination import EVERY_FILE, FIGURE_FORMATS, check_destination, input_folders
 from salmark.report.escaping import FORMULA_START
 from salmark.report.grid import rivals
 from salmark.report.latex import as_latex
@@ -30,19 +30,21 @@ _BYTE_ORDER_MARK = "\ufeff"
 
 
 def write_folder(
-    run: Run, folder: Path, pictures: gallery.Pictures, additions: Additions, highlight: str | None = None
+    run: Run, folder: Path, pictures: gallery.Pictures, additions: Additions, highlight: str | None, workers: int | None
 ) -> None:
     """Write the page, the tables, the figures and the saved run. `pictures` came with a loaded run."""
     from salmark.report.figures.standard import drawing_files
 
     check_highlight(run, highlight)
-    check_destination(folder, input_folders(run), files=additions.files, figures=additions.figures)
-    with drawing_files(run, additions.figures, highlight, FIGURE_FORMATS) as figure_files:
-        replace_files(folder, chain(_tables(run, additions), _page_and_run(run, pictures, additions, figure_files)))
+    check_destination(folder, input_folders(run))
+    with drawing_files(run, additions.figures, highlight, FIGURE_FORMATS, workers) as figure_files:
+        replace_files(
+            folder, EVERY_FILE, chain(_tables(run, additions), _page_and_run(run, pictures, additions, figure_files))
+        )
 
 
 def write_run_alone(run: Run, folder: Path, additions: Additions) -> None:
-    replace_files(folder, run_files(run, additions.attachments).items())
+    replace_files(folder, EVERY_FILE, run_files(run, additions.attachments).items())
 
 
 def figures_of(run: Run, additions: Additions, highlight: str | None) -> dict[str, "Figure"]:

@@ -143,18 +143,27 @@ class Gallery:
 def pack(pictures: Pictures) -> bytes:
     import polars as pl
 
-    types = (pl.String, pl.String, pl.Int64, pl.String, *[pl.Binary] * len(Strip._fields))
-    schema = dict(zip((*Key._fields, *Strip._fields), types, strict=True))
     output = io.BytesIO()
-    pl.DataFrame([(*key, *strip) for key, strip in pictures.items()], schema, orient="row").write_parquet(output)
+    pl.DataFrame([(*key, *strip) for key, strip in pictures.items()], _schema(), orient="row").write_parquet(output)
     return output.getvalue()
 
 
-def unpack(content: bytes) -> Pictures:
+def unpack(content: bytes, run: Run) -> Pictures:
     import polars as pl
 
-    split = len(Key._fields)
-    return {Key(*row[:split]): Strip(*row[split:]) for row in pl.read_parquet(io.BytesIO(content)).rows()}
+    split, counts = len(Key._fields), {dataset.fingerprint: len(dataset.images) for dataset in run.datasets}
+    frame = pl.read_parquet(io.BytesIO(content)).select(list(_schema())).cast(_schema())
+    if frame.drop("photo").null_count().sum_horizontal().item():
+        raise ValueError("a picture is missing")
+    pictures = {Key(*row[:split]): Strip(*row[split:]) for row in frame.rows()}
+    return {key: strip for key, strip in pictures.items() if 0 <= key.row < counts.get(key.fingerprint, 0)}
+
+
+def _schema() -> dict[Any, Any]:
+    import polars as pl
+
+    types = (pl.String, pl.String, pl.Int64, pl.String, *[pl.Binary] * len(Strip._fields))
+    return dict(zip((*Key._fields, *Strip._fields), types, strict=True))
 
 
 def _scene(run: Run, files: Files, image: str) -> _Scene:

@@ -120,13 +120,17 @@ def describe_test(run: Run) -> str:
 
 
 def describe_segmentation(run: Run, dataset: Dataset) -> str:
-    """Each model's verdict, with the share of the image by which its adaptive region misses the truth's area."""
+    """Each model's verdict, with the share of the image by which its area misses the truth's."""
     verdicts = [
         f"{model} {'shows no bias' if verdict == 'neither' else verdict} ({test.difference:+.1%})"
         for model, test, verdict in run.segmentations(dataset)
         if verdict != "untested"
     ]
-    return f"Area against the truth: {', '.join(verdicts)}." if verdicts else ""
+    return f"Area {describe_cut(run)} against the truth: {', '.join(verdicts)}." if verdicts else ""
+
+
+def describe_cut(run: Run) -> str:
+    return "at the adaptive threshold" if run.measure("area_bias").is_outdated else "above one half"
 
 
 def _letter(index: int) -> str:

@@ -137,6 +137,18 @@ MEASURES = [
         Quantity(distributions.rmse),
         requires=("density",),
     ),
+    Measure(
+        "area_bias",
+        "area bias",
+        "zero",
+        (-1, 1),
+        "the share of pixels above 0.5 in the scaled map, less that in G scaled to 0..1",
+        ZHANG,
+        "A region of the right size in the wrong place scores 0, and the truth's area grows with the blur.",
+        Quantity(distributions.areas, columns=(0, 1)),
+        requires=("density",),
+        truth_area=Quantity(distributions.areas, columns=(1, 2)),
+    ),
 ]
 
 OF_POINTS = {measure.quantity.observe for measure in MEASURES if measure.quantity and "points" in measure.requires}

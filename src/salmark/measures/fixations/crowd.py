@@ -52,20 +52,21 @@ class Baseline(NamedTuple):
 class Crowd:
     """Points on one pixel are merged, so its size is bounded by the pixels of each image size, not by the points."""
 
-    def __init__(self, images: Iterable[Points]) -> None:
+    def __init__(self, images: Iterable[Points], within: "Crowd | None" = None) -> None:
+        """A clip's crowd lies `within` that of its data set, and can then be taken from it exactly."""
         by_shape = defaultdict(list)
         for points in images:
             by_shape[points.shape].append(points)
         self.count = sum(len(points.x) for group in by_shape.values() for points in group)
         # Fractions of a pixel matter only when points are scaled to another image size.
-        keeps_fractions = len(by_shape) > 1 and self.count <= _MOST_EXACT_POINTS
-        merged = [_merged(group, keeps_fractions) for group in by_shape.values()]
+        self._keeps_fractions: bool = (
+            within._keeps_fractions if within else len(by_shape) > 1 and self.count <= _MOST_EXACT_POINTS
+        )
+        merged = [_merged(group, self._keeps_fractions) for group in by_shape.values()]
         self._x, self._y, self._counts = (np.concatenate(column) for column in zip(*merged, strict=True))
-        self._shapes = np.array(list(by_shape), np.float64)
+        self._shapes = list(by_shape)
         self._ends = np.cumsum([len(x) for x, _, _ in merged])
-        self._cells = np.zeros(_CELLS * _CELLS)
-        for shape, (x, y, counts) in zip(by_shape, merged, strict=True):
-            self._cells += _cell_counts(Points(x, y, shape).pixels(), shape, counts)
+        self._kept_cells = None if within else self._cells()
         self._pools: dict[tuple[Shape, bool], tuple[np.ndarray, np.ndarray]] = {}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -76,20 +77,28 @@ class Crowd:
         if (shape, distinct) not in self._pools:
             if len(self._pools) == _CACHED_SIZES:
                 del self._pools[next(iter(self._pools))]
-            pixels, counts = _scaled(self._x, self._y, self._ends, self._shapes, *shape), self._counts
+            pixels, counts = _scaled(self._x, self._y, self._ends, np.array(self._shapes, float), *shape), self._counts
             if distinct:
                 pixels, position = np.unique(pixels, return_inverse=True)
                 counts = np.bincount(position, counts).astype(np.int32)
             self._pools[shape, distinct] = frozen(pixels), frozen(counts)
         return self._pools[shape, distinct]
 
-    def center_bias(self, own: Points, bandwidth: float) -> Baseline:
-        """Where people look on the other images, blurred by a share of each side."""
+    def center_bias(self, own: "Points | Crowd", shape: Shape, bandwidth: float) -> Baseline:
+        """Where people look on the other images, or in the other clips, blurred by a share of each side."""
         import cv2
 
-        others = (self._cells - _cell_counts(own.pixels(), own.shape, None)).reshape(_CELLS, _CELLS)
+        excluded = own._cells() if isinstance(own, Crowd) else _cell_counts(own.pixels(), own.shape, None)
+        others = (self._kept_cells - excluded).reshape(_CELLS, _CELLS)
         grid = cv2.GaussianBlur(others.astype(np.float32), (0, 0), bandwidth * _CELLS, borderType=cv2.BORDER_REFLECT)
-        return Baseline(grid.astype(np.float64), own.shape)
+        return Baseline(grid.astype(np.float64), shape)
+
+    def _cells(self) -> np.ndarray:
+        cells = np.zeros(_CELLS * _CELLS)
+        for shape, start, stop in zip(self._shapes, [0, *self._ends], self._ends, strict=False):
+            points = Points(self._x[start:stop], self._y[start:stop], shape)
+            cells += _cell_counts(points.pixels(), shape, self._counts[start:stop])
+        return cells
 
 
 def _merged(group: list[Points], keeps_fractions: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -32,6 +32,11 @@ class Density:
         return _sums(self.values.reshape(-1), frozen(logarithms))[1] / self.total - math.log(self.total)
 
     @cached_property
+    def area(self) -> float:
+        """The share of the pixels above one half, once it is scaled to 0..1."""
+        return int(np.count_nonzero(self.values > (self.low + self.high) / 2)) / self.values.size
+
+    @cached_property
     def region(self) -> np.ndarray:
         """Where the density is at least twice its mean."""
         return self.values >= max(2 * self.mean, 1e-30)

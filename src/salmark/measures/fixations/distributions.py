@@ -1,4 +1,4 @@
-"""Measures that read the map as numbers, not ranks: NSS, CC, SIM, KL, information gain, RMSE and EMD."""
+"""Measures that read the map as numbers, not ranks: NSS, CC, SIM, KL, information gain, RMSE, area and EMD."""
 
 import math
 
@@ -7,6 +7,8 @@ import numpy as np
 from salmark.errors import SalmarkError, import_extra
 from salmark.jit import summing_kernel
 from salmark.measures.fixations.pair import FixationPair
+from salmark.measures.masks.confusion import selected_pixels
+from salmark.measures.masks.tally import BINARY
 from salmark.measures.protocols import FixationProtocol
 from salmark.measures.resizing import resized
 
@@ -65,6 +67,15 @@ def rmse(pair: FixationPair) -> float:
         - 2 * pair.derived(_covariation) / (map_span * span)
     )
     return math.sqrt(max(0.0, offset**2 + variation / size))
+
+
+def areas(pair: FixationPair) -> np.ndarray:
+    """The scaled map's area above one half less the density's, and the density's."""
+    density = pair.gaze.density
+    if density.low == density.high:
+        return np.full(2, np.nan)
+    selected = selected_pixels(pair)[:, BINARY[0]].sum()
+    return np.array([selected / pair.flat.size - density.area, density.area])
 
 
 def sim(pair: FixationPair) -> float:

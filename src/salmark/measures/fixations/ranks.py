@@ -48,12 +48,11 @@ def shuffled_auc(pair: FixationPair) -> float:
         return math.nan
     is_exact = pair.protocol.shuffling == "exact"
     pixels, counts = gaze.crowd.pool(gaze.shape, distinct=not is_exact)
-    own = gaze.every_pixel
+    own, own_counts = gaze.excluded(distinct=not is_exact)
     if not is_exact:
-        own, own_counts = np.unique(own, return_counts=True)
-        own, counts = own[counts[pixels.searchsorted(own)] == own_counts], np.ones_like(counts)
+        own, own_counts, counts = own[counts[pixels.searchsorted(own)] == own_counts], None, np.ones_like(counts)
     # All images less this one: the cost does not grow with the number of images.
-    everyone, excluded = pair.at(pixels, counts), pair.at(own)
+    everyone, excluded = pair.at(pixels, counts), pair.at(own, own_counts)
 
     def ranks(probes: np.ndarray) -> np.ndarray:
         return everyone.ranks(probes) - excluded.ranks(probes)

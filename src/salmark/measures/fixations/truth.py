@@ -4,6 +4,7 @@ import copy
 import hashlib
 import math
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,10 @@ from salmark.measures.protocols import FixationProtocol
 
 
 class Gaze:
-    """Points, a density or both. `crowd` holds these points too, beside those of the other images."""
+    """Points, a density or both. `crowd` holds these points too, beside those of the other images.
+
+    In video, `clip` holds the points of this frame's clip, none of which count as those of other images.
+    """
 
     def __init__(
         self,
@@ -25,12 +29,14 @@ class Gaze:
         observers: np.ndarray | None = None,
         density: np.ndarray | None = None,
         crowd: Crowd | None = None,
+        clip: Crowd | None = None,
         baseline: Baseline | None = None,
         photo: np.ndarray | None = None,
     ) -> None:
         self.shape, self.protocol, self.observers, self.photo = shape, protocol, observers, photo
         self.points = points or Points(np.empty(0), np.empty(0), shape)
-        self.crowd = crowd if crowd and crowd.count > len(self.points.x) else None
+        self.crowd = crowd if crowd and crowd.count > (clip.count if clip else len(self.points.x)) else None
+        self.clip = clip
         self._given_density, self._given_baseline = density, baseline
         self.every_pixel = np.sort(self.points.pixels())
         self.pixels = self.counted(self.every_pixel)
@@ -42,6 +48,12 @@ class Gaze:
     @cached_property
     def distinct_pixels(self) -> np.ndarray:
         return _distinct(self.pixels)
+
+    def excluded(self, *, distinct: bool) -> tuple[np.ndarray, Any]:
+        """The pixels of the crowd that are not of other images, as `Crowd.pool` gives them. None counts each once."""
+        if self.clip:
+            return self.clip.pool(self.shape, distinct=distinct)
+        return np.unique(self.every_pixel, return_counts=True) if distinct else (self.every_pixel, None)
 
     def narrowed(self, pixels: np.ndarray) -> "Gaze":
         """The same image, on which only these fixations are scored."""
@@ -77,7 +89,7 @@ class Gaze:
     @cached_property
     def baseline(self) -> Baseline | None:
         if self._given_baseline is None and self.crowd is not None:
-            return self.crowd.center_bias(self.points, self.protocol.center_bandwidth)
+            return self.crowd.center_bias(self.clip or self.points, self.shape, self.protocol.center_bandwidth)
         return self._given_baseline
 
     def digest(self) -> bytes:

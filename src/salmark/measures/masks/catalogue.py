@@ -191,10 +191,11 @@ MEASURES = [
         "area bias",
         "zero",
         (-1, 1),
-        "the share of pixels that the adaptive threshold selects, less the object's share",
+        "the share of pixels with p > 0.5, less the object's share",
         ZHANG,
         "A region of the right size in the wrong place scores 0.",
-        thresholded(confusion.area_bias, ADAPTIVE),
+        thresholded(confusion.area_bias, BINARY),
+        truth_area=thresholded(confusion.truth_area, BINARY),
     ),
     Measure(
         "false_alarm",

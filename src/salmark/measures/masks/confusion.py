@@ -81,6 +81,10 @@ def area_bias(counts: Confusion, protocol: Protocol) -> np.ndarray:
     return (counts.hits + counts.false_alarms - counts.positives) / (counts.positives + counts.negatives)
 
 
+def truth_area(counts: Confusion, protocol: Protocol) -> np.ndarray:
+    return counts.positives / (counts.positives + counts.negatives)
+
+
 def false_alarm(counts: Confusion, protocol: Protocol) -> np.ndarray:
     return np.where(counts.positives == 0, fpr(counts, protocol), np.nan)
 
@@ -151,8 +155,8 @@ class Thresholded:
     def pooling(self, protocol: Protocol) -> Pooling | None:
         if protocol.averaging == "f-of-means" and self.formula is f_measure:
             return Pooling(_precision_and_recall, _f_of_means)
-        # E compares each image with its own mean, and the last two describe single images.
-        if protocol.averaging == "pooled" and self.formula not in (e_measure, area_bias, false_alarm):
+        # E compares each image with its own mean, and the others describe single images.
+        if protocol.averaging == "pooled" and self.formula not in (e_measure, area_bias, truth_area, false_alarm):
             return Pooling(_four_counts, self._of_pooled_counts, counts_every_image=True)
         return None
 

@@ -33,7 +33,7 @@ def all_figures(run: Run, more: MoreFigures, highlight: str | None) -> dict[str,
 
 @contextmanager
 def drawing_files(
-    run: Run, more: MoreFigures, highlight: str | None, formats: Sequence[str]
+    run: Run, more: MoreFigures, highlight: str | None, formats: Sequence[str], workers: int | None
 ) -> Iterator[Callable[[], FigureFiles]]:
     """Yield a function that returns the files. Meanwhile a second process draws most of a large run's curves."""
     canvas = Canvas(run, highlight)
@@ -45,7 +45,9 @@ def drawing_files(
     kinds = list(KINDS)
     chunks = [(curves_alone, highlight, share, formats) for share in (kinds[:-1], kinds[-1:])]
     seconds = _SECONDS_A_LINE * sum(len(dataset.models) for dataset in datasets)
-    with closing(run_chunks(_curve_files, chunks, Compute(), seconds=seconds, memory=0)) as parts:
+    with closing(
+        run_chunks(_curve_files, chunks, Compute(workers if workers == 1 else None), seconds=seconds, memory=0)
+    ) as parts:
         _, first = next(parts)
 
         def finish() -> FigureFiles:

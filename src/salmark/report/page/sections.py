@@ -3,10 +3,21 @@
 from collections.abc import Iterator
 
 from salmark.errors import counted
-from salmark.evaluation.run import Dataset, Run
+from salmark.evaluation.run import LEAST_AREA_BIAS, Dataset, Run
 from salmark.report.additions import Additions
 from salmark.report.gallery import Example, Gallery
-from salmark.report.grid import Cell, Grid, abridged, describe_test, featured, grid_of, heading_of, number, p_value
+from salmark.report.grid import (
+    Cell,
+    Grid,
+    abridged,
+    describe_cut,
+    describe_test,
+    featured,
+    grid_of,
+    heading_of,
+    number,
+    p_value,
+)
 from salmark.report.page import findings
 from salmark.report.page.blocks import (
     Block,
@@ -109,7 +120,9 @@ def _tests(run: Run) -> Iterator[Block]:
         for model, test, verdict in run.segmentations(dataset)
     ]
     if rows:
-        explanation = "The share of the image that the adaptive threshold selects, less the object's true share."
+        explanation = f"The map's area {describe_cut(run)} less the truth's, as a share of the image."
+        if not run.measure("area_bias").is_outdated:
+            explanation += f" A verdict needs a significant bias of at least {LEAST_AREA_BIAS:.0%} of the truth's area."
         table = Table(["Model", "Data set", "Area bias", "p", "Verdict"], rows, ascending=["p"])
         yield Details("Over- and under-segmentation", [explanation, table], is_open=len(rows) <= 12)
 

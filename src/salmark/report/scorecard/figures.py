@@ -17,6 +17,7 @@ from salmark.report.figures.canvas import BLUE, FONT_SIZE, PAGE_WIDTH, VERMILION
 _COLOURS = ("#009E73", "#F0E442", BLUE, "#56B4E9", VERMILION, "#E69F00", "#CC79A7")
 _UNKNOWN: dict[str, Any] = {"facecolor": "white", "edgecolor": "#888888", "hatch": "////", "linewidth": 0}
 _ACROSS = 5
+_AXES = {"retention": "% of the clean mean adaptive F", "consistency": "correlation with the clean map × 100"}
 
 
 def decision_figure(decision: Decision, canvas: Canvas) -> Figure:
@@ -48,15 +49,16 @@ def decision_figure(decision: Decision, canvas: Canvas) -> Figure:
     return figure
 
 
-def robustness_figure(decision: Decision, canvas: Canvas) -> Figure:
-    """A panel for each attack, with each model's retention, its interval and the cut-off."""
-    rows = [row for row in decision.rows if row.retentions]
+def attack_figure(name: str, decision: Decision, canvas: Canvas) -> Figure:
+    """A panel for each attack, with each model's "retention" or "consistency", its interval and the cut-off."""
+    rows = [row for row in decision.rows if row.resistances]
+    scores = [{key: getattr(found, name) for key, found in row.resistances.items()} for row in rows]
     labels = [canvas.label(row.model) for row in rows]
     left, height = canvas.width_of(labels) + 0.15, max(0.3, 0.13 * len(rows))
     width, pitch = (PAGE_WIDTH - left) / _ACROSS, height + 0.45
     figure = Figure((PAGE_WIDTH, pitch * -(-len(ATTACKS) // _ACROSS) + 0.2))
-    cut_off = decision.rules.retention
-    values = [found.value for row in rows for found in row.retentions.values()]
+    cut_off = getattr(decision.rules, name)
+    values = [found.value for by_attack in scores for found in by_attack.values() if found]
     limits = (100 * min(*values, cut_off) - 8, 100 * min(max(*values, 1), 2) + 8)
     for index, key in enumerate(ATTACKS):
         top = 0.22 + index // _ACROSS * pitch
@@ -68,7 +70,7 @@ def robustness_figure(decision: Decision, canvas: Canvas) -> Figure:
                 add_text(
                     figure, left - 0.07, top + (place + 0.5) * height / len(rows), labels[place], ha="right", c=ink
                 )
-            if found := row.retentions.get(key):
+            if found := scores[place].get(key):
                 colour, marker = (VERMILION, "x") if found.value < cut_off - ROUNDING else (BLUE, "o")
                 if found.ci_low is not None and found.ci_high is not None:
                     axes.plot([100 * found.ci_low, 100 * found.ci_high], [place, place], color=colour, linewidth=0.9)
@@ -77,5 +79,5 @@ def robustness_figure(decision: Decision, canvas: Canvas) -> Figure:
         axes.set_title(key.replace("_", " "), fontsize=FONT_SIZE, pad=3)
         axes.set(xlim=limits, ylim=(len(rows) - 0.5, -0.5), yticks=[])
         axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]))
-    add_text(figure, PAGE_WIDTH / 2, figure.get_figheight() - 0.1, "% of the clean mean adaptive F", ha="center")
+    add_text(figure, PAGE_WIDTH / 2, figure.get_figheight() - 0.1, _AXES[name], ha="center")
     return figure

@@ -13,7 +13,7 @@ from salmark.ranking import evidence
 from salmark.ranking.decision import Decision
 from salmark.report import text_formats
 from salmark.report.additions import Additions
-from salmark.report.destination import FIGURE_FORMATS
+from salmark.report.destination import EVERY_FILE, FIGURE_FORMATS
 from salmark.report.folder import check_highlight
 from salmark.report.page.blocks import Block, Bullets, Details, Drawing, Quotation, Section
 from salmark.report.scorecard import formats, records, tables, wording
@@ -22,9 +22,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from salmark.report.figures.canvas import Canvas
-
-FILES = ("scorecard.csv", "scorecard.md", "scorecard.tex", "cells.csv", "robustness.csv", evidence.FILE)
-FIGURES = ("decision", "robustness")
 
 
 def additions(run: Run, decision: Decision) -> Additions:
@@ -36,13 +33,15 @@ def additions(run: Run, decision: Decision) -> Additions:
         "cells.csv": "\ufeff" + text_formats.as_csv(cells),
         **({"robustness.csv": "\ufeff" + text_formats.as_csv(robustness)} if robustness else {}),
     }
+    has_consistency = any(row["consistency"] is not None for row in robustness)
+    drawn = ["decision", *["robustness"] * bool(robustness), *["consistency"] * has_consistency]
     return Additions(
         title="Saliency scorecard",
         findings=[" ".join(wording.verdict(decision))],
         sections=[Section("Scorecard", list(blocks(decision)))],
         methods=wording.methods(decision),
         sources=[ZHANG],
-        figures={name: partial(_draw, name, decision) for name in FIGURES if robustness or name == "decision"},
+        figures={name: partial(_draw, name, decision) for name in drawn},
         files={name: text.encode("utf-8", "backslashreplace") for name, text in texts.items()},
         sheets={"Scorecard": records.table_records(decision), "Cells": cells, "Robustness": robustness},
         json=records.json_members(decision),
@@ -53,7 +52,8 @@ def additions(run: Run, decision: Decision) -> Additions:
 def blocks(decision: Decision, *, with_figures: bool = True) -> Iterator[Block]:
     drawings = {
         "Decision table": Drawing("decision", "Each model's total, by criterion."),
-        "Robustness": Drawing("robustness", "What each attack leaves. The dashed line is the cut-off."),
+        "Robustness: retention": Drawing("robustness", "What each attack leaves. The dashed line is the cut-off."),
+        "Robustness: consistency": Drawing("consistency", "How far the map stays the same under each attack."),
     }
     for table, legend in tables.explained_tables(decision):
         yield from (table, legend)
@@ -71,7 +71,7 @@ def write_published(run: Run, folder: Path, added: Additions, highlight: str | N
     from salmark.report.page.rendering import as_page
 
     check_highlight(run, highlight)
-    with drawing_files(run, added.figures, highlight, FIGURE_FORMATS) as figure_files:
+    with drawing_files(run, added.figures, highlight, FIGURE_FORMATS, 1) as figure_files:
         drawn = figure_files()
     figures = {f"figures/decision.{suffix}": drawn["decision", suffix] for suffix in FIGURE_FORMATS}
     sections = [
@@ -84,10 +84,12 @@ def write_published(run: Run, folder: Path, added: Additions, highlight: str | N
         "results.json": text_formats.as_json({**text_formats.json_document(run), **added.json}),
     }
     files = {name: text.encode("utf-8", "backslashreplace") for name, text in texts.items()}
-    replace_files(folder, {**files, **added.files, **figures, **run_files(run, added.attachments)}.items())
+    replace_files(folder, EVERY_FILE, {**files, **added.files, **figures, **run_files(run, added.attachments)}.items())
 
 
 def _draw(name: str, decision: Decision, canvas: "Canvas") -> "Figure":
-    from salmark.report.scorecard.figures import decision_figure, robustness_figure
+    from salmark.report.scorecard.figures import attack_figure, decision_figure
 
-    return {"decision": decision_figure, "robustness": robustness_figure}[name](decision, canvas)
+    if name == "decision":
+        return decision_figure(decision, canvas)
+    return attack_figure("retention" if name == "robustness" else name, decision, canvas)

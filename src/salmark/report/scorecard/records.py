@@ -5,6 +5,7 @@ from typing import Any
 from salmark.ranking.attacks import ATTACKS
 from salmark.ranking.decision import Decision, Row, Span
 from salmark.ranking.evidence import FIGURES
+from salmark.ranking.resampling import Resampled
 from salmark.report.records import Record
 from salmark.report.scorecard.wording import verdict
 
@@ -51,14 +52,21 @@ def robustness_records(decision: Decision) -> list[Record]:
             "family": ATTACKS[key].family,
             "clean": found.clean,
             "attacked": found.attacked,
-            "retention": found.value,
-            "ci_low": found.ci_low,
-            "ci_high": found.ci_high,
+            **_with_interval("retention", "", found.retention),
             "n": found.n,
+            **_with_interval("consistency", "consistency_", found.consistency),
         }
         for row in decision.rows
-        for key, found in row.retentions.items()
+        for key, found in row.resistances.items()
     ]
+
+
+def _with_interval(name: str, prefix: str, found: Resampled | None) -> Record:
+    return {
+        name: found and found.value,
+        f"{prefix}ci_low": found and found.ci_low,
+        f"{prefix}ci_high": found and found.ci_high,
+    }
 
 
 def _points(row: Row) -> Record:

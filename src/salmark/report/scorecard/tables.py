@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from salmark.ranking.attacks import ATTACKS
 from salmark.ranking.decision import Cell, Decision, Row, Span
 from salmark.ranking.points import ROUNDING
-from salmark.ranking.resampling import Retention
+from salmark.ranking.resampling import Resampled, Resistance
 from salmark.ranking.rules import CRITERIA
 from salmark.report.grid import number
 from salmark.report.page.blocks import Entry, Table
@@ -16,11 +16,13 @@ _FIGURES = {"recall": "recall", "precision": "precision", "auc": "AUC", "f": "F"
 
 
 def explained_tables(decision: Decision) -> Iterator[tuple[Table, str]]:
-    """The three that every format shows, each with its legend."""
+    """Those that every format shows, each with its legend."""
     yield decision_table(decision), wording.legend(decision)
     yield evidence_table(decision), _evidence_legend(decision)
-    if any(row.retentions for row in decision.rows):
-        yield robustness_table(decision), wording.robustness_legend(decision)
+    if rows := [row for row in decision.rows if row.resistances]:
+        yield retention_table(rows, decision.rules.retention), wording.retention_legend(decision)
+        if decision.rules.consistency is not None:
+            yield consistency_table(rows, decision.rules.consistency), wording.consistency_legend(decision)
 
 
 def decision_table(decision: Decision) -> Table:
@@ -56,17 +58,19 @@ def evidence_table(decision: Decision) -> Table:
     return Table(["model", *labels.values(), "ms", "full size"], rows, "Evidence", ascending=["σ", "ms"])
 
 
-def robustness_table(decision: Decision) -> Table:
-    rows: list[list[Entry | str]] = [
-        [
-            row.model,
-            _clean(row),
-            *(_retention(row.retentions.get(key), decision.rules.retention) for key in ATTACKS),
-        ]
-        for row in decision.rows
-        if row.retentions
+def retention_table(rows: list[Row], cut_off: float) -> Table:
+    cells: list[list[Entry | str]] = [
+        [row.model, _clean(row), *(_retention(row.resistances.get(key), cut_off) for key in ATTACKS)] for row in rows
     ]
-    return Table(["model", "clean F", *(attack.label for attack in ATTACKS.values())], rows, "Robustness")
+    return Table(["model", "clean F", *(attack.label for attack in ATTACKS.values())], cells, "Robustness: retention")
+
+
+def consistency_table(rows: list[Row], cut_off: float) -> Table:
+    cells: list[list[Entry | str]] = [
+        [row.model, *(_in_percent(found and found.consistency, cut_off) for found in map(row.resistances.get, ATTACKS))]
+        for row in rows
+    ]
+    return Table(["model", *(attack.label for attack in ATTACKS.values())], cells, "Robustness: consistency")
 
 
 def reasons_table(row: Row) -> Table:
@@ -101,15 +105,18 @@ def _points(cell: Cell) -> Entry:
 
 
 def _clean(row: Row) -> Entry:
-    whole = row.retentions.get("mild_noise")
+    whole = row.resistances.get("mild_noise")
     return Entry(number(whole.clean), whole.clean) if whole else _DASH
 
 
-def _retention(found: Retention | None, cut_off: float) -> Entry:
+def _retention(found: Resistance | None, cut_off: float) -> Entry:
+    if found is None or found.retention is None:
+        return _DASH
+    return _in_percent(found.retention, cut_off)._replace(detail=f"of {number(found.clean)}")
+
+
+def _in_percent(found: Resampled | None, cut_off: float) -> Entry:
     if found is None:
         return _DASH
     reach = "" if found.ci_high is None else f"±{100 * (found.ci_high - found.value):.0f}"
-    failure = "!" * (found.value < cut_off - ROUNDING)
-    return Entry(
-        f"{100 * found.value:.0f}{reach}", found.value, superscript=failure, detail=f"of {number(found.clean)}"
-    )
+    return Entry(f"{100 * found.value:z.0f}{reach}", found.value, superscript="!" * (found.value < cut_off - ROUNDING))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from salmark.errors import counted
 from salmark.ranking.attacks import ATTACKS
 from salmark.ranking.decision import Decision, Row, Span
-from salmark.ranking.rules import CRITERIA, DEVIATIONS
+from salmark.ranking.rules import CRITERIA, DEVIATIONS, GROUNDS
 
 ALONE = "Ranks need rivals: criteria 3 and 4, and so the total, compare models. Add one, such as center."
 
@@ -49,8 +49,17 @@ def legend(decision: Decision) -> str:
     return " ".join(parts)
 
 
-def robustness_legend(decision: Decision) -> str:
+def consistency_legend(decision: Decision) -> str:
     return (
+        "The mean correlation, times 100, of the attacked image's map with the equally transformed clean map, with its "
+        f"95% interval. ! marks less than {100 * (decision.rules.consistency or 0):g}. A model resists a family of "
+        "attacks only if neither table has a ! in it."
+    )
+
+
+def retention_legend(decision: Decision) -> str:
+    is_alone = decision.rules.consistency is None
+    return "This run judged attacks by retention alone, which a model can pass while its map changes. " * is_alone + (
         f"The percentage of the clean mean F that each attack leaves, with its 95% interval, on a seeded sample of "
         f"{counted(len(decision.evidence.sample), 'image')}. ! marks less than {100 * decision.rules.retention:g}%. "
         "Clean F is of the whole image; an attack that crops is held against the clean F of the same region."
@@ -67,9 +76,12 @@ def methods(decision: Decision) -> list[str]:
         f"with a tolerance of {100 * rules.boundary_tolerance:g}% of the diagonal."
     )
     if evidence.sample:
+        agreed = (
+            "" if rules.consistency is None else f" and a mean correlation of {rules.consistency:g} with the clean map"
+        )
         sentences.append(
-            f"A family of attacks was resisted if each kept {100 * rules.retention:g}% of the mean adaptive F on "
-            f"{counted(len(evidence.sample), 'image')}: {_listed(attack.description for attack in ATTACKS.values())}."
+            f"A family of attacks was resisted if each kept {100 * rules.retention:g}% of the mean adaptive F{agreed}, "
+            f"on {counted(len(evidence.sample), 'image')}: {_listed(item.description for item in ATTACKS.values())}."
         )
     if any(entrant.timing for entrant in evidence.entrants):
         sentences.append(f"Real time was a median of at most {rules.real_time_ms:g} ms an image.")
@@ -91,11 +103,14 @@ def _lead(decision: Decision, winner: Row) -> str:
         own, other = winner.cells[name].points, rival.cells[name].points
         if own and other and (gain := weight * (own.low - other.high)) > 0:
             gains[name] = gain
-    reasons = [f"{CRITERIA[name]} (+{gains[name]:g})" for name in sorted(gains, key=lambda name: -gains[name])[:2]]
+    reasons = [
+        f"on {GROUNDS[name]}{', as declared' * ('declared' in winner.cells[name].sources)} (+{gains[name]:g})"
+        for name in sorted(gains, key=lambda name: -gains[name])[:2]
+    ]
     anyway = ", whatever the unknown cells hold" if _is_open(decision.rows) else ""
     return (
         f"{winner.model} wins with {winner.total} points{anyway}, "
-        f"ahead of {rival.model} with {rival.total}, chiefly on how well it {_listed(reasons)}."
+        f"ahead of {rival.model} with {rival.total}, chiefly {_listed(reasons)}."
     )
 
 
