@@ -90,12 +90,12 @@ def seconds_of(work: Callable[..., object], *arguments: Any) -> float:
 
 
 def score_with_salmark(row: Row, cases: list[Case]) -> None:
-    from salmark.evaluation.mask_truth import prepare_mask
-    from salmark.evaluation.observing import Observations, observe_pair
-    from salmark.evaluation.study import Study
-    from salmark.measures.masks.pair import MaskPair
-    from salmark.measures.protocols import resolve_protocol
+    from salmark.core.accumulator import Observations, observe_pair
+    from salmark.core.protocol import resolve_protocol
+    from salmark.regions.pair import MaskPair
+    from salmark.runs.settings import Study
     from salmark.statistics.paired import Testing
+    from salmark.tasks.masks.task import prepare_mask
 
     protocol = resolve_protocol("masks", "pysodmetrics", {"averaging": row.averaging})
     study, observations = Study.of(protocol, row.measures, Testing()), Observations.blank(len(cases))
@@ -129,8 +129,8 @@ def time_peer(row: Row, cases: list[Case], budget: float) -> tuple[int, float]:
 
 
 def read_cases(options: argparse.Namespace) -> list[Case]:
-    from salmark.inputs.folders import list_images
-    from salmark.inputs.photos import read_photo
+    from salmark.io.photos import read_photo
+    from salmark.io.sources import list_images
 
     def read(path: str, size: Sequence[int] | None = None) -> np.ndarray:
         pixels: Any = cv2.imread(path, cv2.IMREAD_GRAYSCALE)

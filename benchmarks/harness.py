@@ -68,7 +68,7 @@ def floor(paths: list[Path], cores: int) -> float:
 
 
 def _decode_all(paths: list[Path]) -> float:
-    from salmark.inputs.decoding import decode
+    from salmark.io.images import decode
 
     decode(paths[0])
     start = time.perf_counter()

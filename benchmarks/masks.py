@@ -21,8 +21,8 @@ import numpy as np
 from harness import ONE_THREAD, PEERS, SALMARK, check_agreement, floor, link, print_heading, print_row, timed
 
 import salmark
-from salmark.inputs.maps import read_map
-from salmark.inputs.masks import foreground, read_mask
+from salmark.io.maps import read_map
+from salmark.tasks.masks.reading import foreground, read_mask
 
 PEER = PEERS / "pysodmetrics_masks.py"
 PEERS_MEASURES = "mae,s_measure,weighted_f,adaptive_f,mean_f,max_f,adaptive_e,mean_e,max_e"

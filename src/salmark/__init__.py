@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from salmark.api.score import score
     from salmark.api.scorecard import scorecard
     from salmark.api.scorecard_results import Scorecard
-    from salmark.measures.registry import register_measure
+    from salmark.tasks.measures import register_measure
 
 __all__ = [
     "Meter",
@@ -43,7 +43,7 @@ _HOMES = {
     "load": "api.saved_runs",
     "merge": "api.saved_runs",
     "predict": "api.predict",
-    "register_measure": "measures.registry",
+    "register_measure": "tasks.measures",
     "score": "api.score",
     "scorecard": "api.scorecard",
 }

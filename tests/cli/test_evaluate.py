@@ -46,7 +46,7 @@ def test_each_field_of_a_protocol_has_an_option(arguments):
     assert spelled["results"] == salmark_json(*arguments, "--protocol=achanta")["results"]
     assert "protocol:standard+changes|scaling:none" in spelled["signature"]
     listed = salmark_command("evaluate", "--help").stdout
-    for protocols in salmark.measures.protocols.PROTOCOLS.values():
+    for protocols in salmark.core.protocol.PROTOCOLS.values():
         for field in protocols["standard"].choices().keys() - {"density"}:
             assert f"--{field.replace('_', '-')} " in listed
 

@@ -95,7 +95,7 @@ def test_results_do_not_depend_on_the_workers(tmp_path, rng):
 
 
 def test_a_registered_measure_reaches_the_workers(tmp_path, rng, monkeypatch):
-    monkeypatch.setitem(salmark.measures.registry.MEASURES, "masks", dict(salmark.measures.registry.MEASURES["masks"]))
+    monkeypatch.setitem(salmark.tasks.measures.MEASURES, "masks", dict(salmark.tasks.measures.MEASURES["masks"]))
     salmark.register_measure("own_mae", lambda p, g: abs(p - g).mean(), direction="lower")
     maps, masks = write_dataset(tmp_path, rng, 400)
     results = salmark.evaluate(maps, masks=masks, measures="own_mae,mae", workers=2)

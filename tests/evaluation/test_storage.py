@@ -16,8 +16,8 @@ from support import salmark_command, salmark_json, save, write_dataset, write_vi
 
 import salmark
 from salmark import SalmarkError
-from salmark.evaluation.run import Run
-from salmark.measures.registry import MEASURES
+from salmark.runs.run import Run
+from salmark.tasks.measures import MEASURES
 
 SAVED = Path(__file__).parent / "saved_runs"
 FORMAT_1 = SAVED / "format-1"

@@ -13,7 +13,7 @@ from support import salmark_command, salmark_json, write_dataset
 
 import salmark
 from salmark import SalmarkError
-from salmark.evaluation import cluster as cluster_module
+from salmark.parallel import cluster as cluster_module
 
 distributed = pytest.importorskip("distributed")
 
@@ -22,7 +22,7 @@ LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127
 IMAGES = 120
 STALL = """
 import os, time
-from salmark.evaluation import observing
+from salmark.core import accumulator as observing
 
 def stalled(path, read_map=observing.read_map):
     while not (folder / "released").exists():
@@ -161,7 +161,7 @@ def test_a_worker_that_lacks_the_files(cluster, scenes):
 
 
 def test_a_worker_with_another_version_says_so_though_it_cannot_unpickle_the_work(cluster, scenes):
-    start = "import sys, salmark, salmark.evaluation.observing as observing; "
+    start = "import sys, salmark, salmark.core.accumulator as observing; "
     change = start + "salmark.version.__version__ = '0.0.1'; sys.kept = vars(observing).pop('Chunk')"
     undo = start + "salmark.version.__version__ = salmark.__version__; observing.Chunk = sys.kept"
     with on_every_worker(cluster, change, undo), pytest.raises(SalmarkError, match=r"has salmark 0\.0\.1, but this"):

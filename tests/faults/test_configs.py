@@ -3,7 +3,7 @@
 import pytest
 
 from salmark import SalmarkError
-from salmark.inputs import toolkit
+from salmark.io import toolkit
 
 METHOD = '"ours": {"ECSSD": {"path": "%s", "suffix": ".png"}}'
 

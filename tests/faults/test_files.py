@@ -14,10 +14,10 @@ from scipy.io import savemat
 from support import save
 
 from salmark.errors import FileError
-from salmark.inputs.decoding import PHOTO_SUFFIXES, image_shape, reading
-from salmark.inputs.maps import read_map
-from salmark.inputs.masks import read_mask
-from salmark.inputs.photos import photo_shape, read_photo
+from salmark.io.images import PHOTO_SUFFIXES, image_shape, reading
+from salmark.io.maps import read_map
+from salmark.io.photos import photo_shape, read_photo
+from salmark.tasks.masks.reading import read_mask
 
 MUTATIONS = 50
 SIDE = 20_000
@@ -115,7 +115,7 @@ CAPPED = """
 import pathlib, resource, sys
 import h5py, PIL.Image, psutil, pymatreader, scipy.io
 from salmark import SalmarkError
-from salmark.inputs.maps import read_map
+from salmark.io.maps import read_map
 
 PIL.Image.init()
 cap = psutil.Process().memory_info().vms + 150_000_000

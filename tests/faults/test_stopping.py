@@ -95,7 +95,7 @@ def test_a_full_disk_under_standard_output_is_explained():
 def test_python_gets_its_interruption_and_keeps_no_worker():
     code = """
 import multiprocessing, os, signal, time
-from salmark.evaluation.workers import Compute, run_chunks
+from salmark.parallel.workers import Compute, run_chunks
 
 def work(parent):
     if os.getpid() != parent:

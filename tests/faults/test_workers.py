@@ -10,14 +10,14 @@ from faults.processes import output_of, posix_only
 from support import save, write_dataset
 
 import salmark
-from salmark.evaluation import capacity, workers
-from salmark.evaluation.truths import pixels_in
-from salmark.evaluation.workers import Compute, run_chunks
+from salmark.core.task import pixels_in
+from salmark.parallel import capacity, workers
+from salmark.parallel.workers import Compute, run_chunks
 
 DYING = """
 import multiprocessing, os, struct, sys
 from salmark import SalmarkError
-from salmark.evaluation.workers import Compute, run_chunks
+from salmark.parallel.workers import Compute, run_chunks
 
 def work(chunk):
     parent, moment = chunk

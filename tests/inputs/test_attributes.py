@@ -4,7 +4,7 @@ import pytest
 import xlsxwriter
 
 from salmark.errors import SalmarkError
-from salmark.inputs.attributes import read_attributes
+from salmark.io.attributes import read_attributes
 
 TABLE = "image,scene,size\n0001.jpg,室内,large\nstimuli\\0002.PNG,street,\n0003,street,small\n"
 ATTRIBUTES = {

@@ -13,9 +13,9 @@ from scipy.io import savemat
 from support import blob, noisy, save
 
 import salmark
-from salmark.inputs.maps import read_map
-from salmark.inputs.masks import foreground, read_mask
-from salmark.inputs.photos import photo_shape, read_photo
+from salmark.io.maps import read_map
+from salmark.io.photos import photo_shape, read_photo
+from salmark.tasks.masks.reading import foreground, read_mask
 
 
 def with_palette(indices, colours):

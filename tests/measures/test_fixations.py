@@ -9,7 +9,7 @@ from scipy import ndimage, stats
 from scipy.io import loadmat
 
 import salmark
-from salmark.measures.fixations.density import blurred_points
+from salmark.tasks.fixations.density import blurred_points
 
 TINY = np.array([[10, 10, 20, 10], [10, 60, 110, 20], [20, 110, 210, 60], [10, 20, 60, 10]], np.uint8)
 TINY_TRUTH = {

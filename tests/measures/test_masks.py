@@ -6,8 +6,8 @@ from scipy import ndimage, stats
 from support import blob, noisy
 
 import salmark
-from salmark.measures.masks.distance import FAR, squared_distances
-from salmark.measures.masks.truth import Mask
+from salmark.regions.distance import FAR, squared_distances
+from salmark.regions.mask import Mask
 
 
 def test_small_example_against_pysodmetrics_printed_values():

@@ -16,8 +16,8 @@ from support import save
 
 import salmark
 from salmark.report.additions import Additions
+from salmark.report.document import Cell, Drawing, Section, Table
 from salmark.report.gallery import MISSED, SPURIOUS, Gallery
-from salmark.report.page.blocks import Drawing, Entry, Section, Table
 from salmark.report.page.findings import findings
 
 
@@ -184,7 +184,7 @@ def test_a_larger_result_adds_to_the_page_and_the_folder(tmp_path, rng):
             return Additions(
                 findings=["A wins."],
                 sections=[
-                    Section("Decision", [Table(["Total"], [[Entry("20.5", 20.5)]]), Drawing("points", "Points.")])
+                    Section("Decision", [Table(["Total"], [[Cell("20.5", 20.5)]]), Drawing("points", "Points.")])
                 ],
                 figures={"points": lambda canvas: Figure((2, 1))},
                 files={"points.csv": b"total\n20.5\n"},

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from salmark.errors import SalmarkError
-from salmark.evaluation.workers import Compute, no_progress
+from salmark.parallel.workers import Compute, no_progress
 
 _QUIET_SECONDS = 1.0
 _SECONDS_BETWEEN_LINES = 10.0
@@ -22,7 +22,7 @@ def computing(
         if scheduler is not None:
             if executor is not None:
                 raise SalmarkError("Pass either a scheduler's address or an executor, not both.")
-            from salmark.evaluation.cluster import dask_executor
+            from salmark.parallel.cluster import dask_executor
 
             executor = stack.enter_context(dask_executor(scheduler))
         yield Compute(workers, executor, _ProgressDisplay(stack) if progress else no_progress)

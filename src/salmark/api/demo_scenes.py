@@ -22,14 +22,14 @@ _LANDSCAPES = (
 _PAINTS = ((222, 58, 52), (246, 190, 40), (236, 122, 36), (196, 62, 150), (46, 104, 208), (32, 160, 132), (120, 74, 54))
 
 
-class Scene(NamedTuple):
+class DemoScene(NamedTuple):
     photo: np.ndarray
     mask: np.ndarray
     fixations: np.ndarray
     """Observers × fixations × (x, y)."""
 
 
-def scene(index: int) -> Scene:
+def scene(index: int) -> DemoScene:
     """The same for one index, every time."""
     random = np.random.RandomState(index)
     photo, mask = _landscape(random, _LANDSCAPES[index % len(_LANDSCAPES)]), np.zeros((HEIGHT, WIDTH), bool)
@@ -48,7 +48,7 @@ def scene(index: int) -> Scene:
             photo += cover[..., None] * (light.clip(0.6)[..., None] * colour - photo)
             mask |= cover > 0.5
     photo += 7 * _texture(random, 80)[..., None] + random.normal(0, 2, photo.shape)
-    return Scene(np.rint(photo.clip(0, 255)).astype(np.uint8), mask, _gaze(random, mask))
+    return DemoScene(np.rint(photo.clip(0, 255)).astype(np.uint8), mask, _gaze(random, mask))
 
 
 def _landscape(random: np.random.RandomState, colours: tuple[tuple[int, int, int], ...]) -> np.ndarray:

@@ -7,13 +7,13 @@ from typing import Any
 
 from salmark.api.computing import computing
 from salmark.api.results import Results
+from salmark.core.protocol import Protocol
 from salmark.errors import SalmarkError
-from salmark.evaluation.engine import evaluate_layout
-from salmark.evaluation.opening import open_truths
-from salmark.evaluation.run import Video
-from salmark.evaluation.study import Study
-from salmark.inputs.layout import Location, Maps
-from salmark.measures.protocols import Protocol
+from salmark.io.layout import Location, Maps
+from salmark.runs.engine import evaluate_layout
+from salmark.runs.planning import open_truths
+from salmark.runs.run import Video
+from salmark.runs.settings import Study
 from salmark.statistics.paired import Testing
 
 
@@ -116,7 +116,7 @@ def evaluate(
         keys = [by] if isinstance(by, str | os.PathLike) else by
         run = evaluate_layout(layout, truths, study, compute, missing=missing, by=keys)
         if save_densities is not None:
-            from salmark.evaluation import saved_densities
+            from salmark.tasks.fixations import saved_densities
 
             saved_densities.save_densities(run, os.fspath(save_densities), compute)
     return Results.of(run, workers)

@@ -6,16 +6,16 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from salmark.api.results import Results
+from salmark.core.accumulator import Observations, Observed, Remark, observe_pair
+from salmark.core.protocol import resolve_protocol
 from salmark.errors import SalmarkError, counted
-from salmark.evaluation.mask_truth import READ_AS_LABELS, brightness, prepare_mask
-from salmark.evaluation.observing import Observations, Observed, Remark, observe_pair
-from salmark.evaluation.study import Study
-from salmark.inputs.masks import SAMPLE, look, refuse_lookalikes
-from salmark.inputs.memory import map_from, mask_from, photo_from, unbatched
-from salmark.inputs.patterns import natural_order
-from salmark.measures.masks.pair import MaskPair
-from salmark.measures.protocols import resolve_protocol
+from salmark.io.memory import map_from, mask_from, photo_from, unbatched
+from salmark.io.patterns import natural_order
+from salmark.regions.pair import MaskPair
+from salmark.runs.settings import Study
 from salmark.statistics.paired import Testing
+from salmark.tasks.masks.reading import SAMPLE, look, refuse_lookalikes
+from salmark.tasks.masks.task import READ_AS_LABELS, brightness, prepare_mask
 
 
 class _Reading(NamedTuple):

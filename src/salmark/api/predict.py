@@ -10,13 +10,13 @@ import numpy as np
 
 from salmark.api.computing import computing
 from salmark.errors import SalmarkError
-from salmark.evaluation.prediction import Target, find_photos, predict_photos, prepared
-from salmark.evaluation.prediction_models import refuse_duplicates, safe_compute
-from salmark.inputs.layout import Location
-from salmark.inputs.memory import photo_from
-from salmark.inputs.photos import read_photo
+from salmark.io.layout import Location
+from salmark.io.memory import photo_from
+from salmark.io.photos import read_photo
 from salmark.models import Model, ModelSpec, resolve_model
 from salmark.models.cards import located
+from salmark.prediction.folders import Target, find_photos, predict_photos, prepared
+from salmark.prediction.models import refuse_duplicates, safe_compute
 
 Models = ModelSpec | Iterable[ModelSpec] | Mapping[str, ModelSpec]
 

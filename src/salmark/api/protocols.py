@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING, Any
 
 from salmark.api.evaluate import evaluate
+from salmark.core.protocol import PROTOCOLS
 from salmark.errors import SalmarkError
-from salmark.evaluation.gaps import Gaps, Shift, find_gaps
-from salmark.inputs.layout import Maps
-from salmark.measures.protocols import PROTOCOLS
+from salmark.io.layout import Maps
+from salmark.runs.gaps import Gaps, Shift, find_gaps
 
 if TYPE_CHECKING:
     import polars as pl

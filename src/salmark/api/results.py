@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
 
+from salmark.core.measure import Measure
 from salmark.errors import SalmarkError, unknown_choice
-from salmark.evaluation.run import Dataset, Run
-from salmark.measures.measure import Measure
+from salmark.runs.run import Dataset, Run
 from salmark.statistics.paired import Comparison
 
 if TYPE_CHECKING:
@@ -127,7 +127,7 @@ class Results(Run):
         yield terminal.signature_line(self.signature)
 
     def _repr_html_(self) -> str:
-        from salmark.report.page.blocks import Bullets
+        from salmark.report.document import Bullets
         from salmark.report.page.rendering import as_fragment
         from salmark.report.page.sections import score_blocks
 

@@ -9,12 +9,12 @@ from typing import Any
 from salmark.api.results import Folder, Results
 from salmark.api.scorecard_results import Scorecard, refuse_published, with_scorecards
 from salmark.errors import SalmarkError, unknown_choice
-from salmark.evaluation.merging import merge_runs
-from salmark.evaluation.run import Run
-from salmark.evaluation.storage import checking, read_run
-from salmark.measures.registry import SETS, typed_names
 from salmark.ranking import evidence
 from salmark.report import gallery
+from salmark.runs.merging import merge_runs
+from salmark.runs.run import Run
+from salmark.runs.storage import checking, read_run
+from salmark.tasks.measures import SETS, typed_names
 
 
 def load(folder: Folder) -> Results:

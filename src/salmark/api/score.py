@@ -8,22 +8,22 @@ from typing import Any
 import numpy as np
 
 from salmark.arrays import as_array
+from salmark.core.accumulator import Remark, first_of, observe_pair
+from salmark.core.protocol import resolve_protocol
+from salmark.core.resizing import resized
 from salmark.errors import SalmarkError, counted
-from salmark.evaluation.fixation_truth import blur_protocol
-from salmark.evaluation.mask_truth import brightness, prepare_mask
-from salmark.evaluation.observing import Remark, first_of, observe_pair
-from salmark.evaluation.study import Study
-from salmark.inputs.densities import refuse_points
-from salmark.inputs.masks import look, refuse_lookalikes
-from salmark.inputs.memory import map_from, mask_from, photo_from
-from salmark.inputs.typed import width_and_height
-from salmark.measures.fixations.crowd import Baseline, Crowd, Points, Shape
-from salmark.measures.fixations.pair import FixationPair
-from salmark.measures.fixations.truth import Gaze
-from salmark.measures.masks.pair import MaskPair
-from salmark.measures.protocols import resolve_protocol
-from salmark.measures.resizing import resized
+from salmark.io.memory import map_from, mask_from, photo_from
+from salmark.regions.pair import MaskPair
+from salmark.runs.settings import Study
 from salmark.statistics.paired import Testing
+from salmark.tasks.fixations.crowd import Baseline, Crowd, Points, Shape
+from salmark.tasks.fixations.files.densities import refuse_points
+from salmark.tasks.fixations.files.typed import width_and_height
+from salmark.tasks.fixations.gaze import Gaze
+from salmark.tasks.fixations.pair import FixationPair
+from salmark.tasks.fixations.source import blur_protocol
+from salmark.tasks.masks.reading import look, refuse_lookalikes
+from salmark.tasks.masks.task import brightness, prepare_mask
 
 
 def score(

@@ -15,19 +15,19 @@ from salmark.api.computing import computing
 from salmark.api.predict import Models, named
 from salmark.api.scorecard_results import Scorecard
 from salmark.atomic import writing_to
+from salmark.core.protocol import MaskProtocol
 from salmark.errors import SalmarkError
-from salmark.evaluation.opening import open_truths
-from salmark.evaluation.run import Run
-from salmark.evaluation.study import Study
-from salmark.inputs import patterns, toolkit
-from salmark.inputs.layout import Location
-from salmark.measures.protocols import MaskProtocol
+from salmark.io import patterns, toolkit
+from salmark.io.layout import Location
 from salmark.ranking.entries import Cards, named_folders, resolve_entries, with_cards
 from salmark.ranking.published import read_published
 from salmark.ranking.rules import Rules, Weights
 from salmark.ranking.trial import Trial, widened
 from salmark.report.destination import refuse_inside
 from salmark.report.scorecard.wording import ALONE
+from salmark.runs.planning import open_truths
+from salmark.runs.run import Run
+from salmark.runs.settings import Study
 from salmark.statistics.paired import Testing
 
 

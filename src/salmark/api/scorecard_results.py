@@ -10,12 +10,12 @@ from rich.console import RenderableType
 
 from salmark.api.results import Folder, Results
 from salmark.errors import SalmarkError
-from salmark.evaluation.run import Run
 from salmark.ranking.decision import Decision
 from salmark.ranking.evidence import Entrant, Evidence
 from salmark.report import text_formats
 from salmark.report.records import Record
 from salmark.report.scorecard import formats, records, wording
+from salmark.runs.run import Run
 
 if TYPE_CHECKING:
     import polars as pl
@@ -104,7 +104,7 @@ class Scorecard(Results):
         return formats.terminal_parts(self, self.decision, width)
 
     def _repr_html_(self) -> str:
-        from salmark.report.page.blocks import Bullets
+        from salmark.report.document import Bullets
         from salmark.report.page.rendering import as_fragment
         from salmark.report.page.sections import score_blocks
         from salmark.report.scorecard.folder import blocks

@@ -43,7 +43,7 @@ def evaluate(
 
 
 def _rows(maps: tuple[str, ...], options: dict[str, Any]) -> list[str]:
-    from salmark.evaluation.fixation_truth import CENTER_BIAS, HUMAN
-    from salmark.inputs.layout import find_models
+    from salmark.io.layout import find_models
+    from salmark.tasks.fixations.source import CENTER_BIAS, HUMAN
 
     return [*find_models(maps), *[CENTER_BIAS, HUMAN] * options.get("references", False)]

@@ -21,7 +21,7 @@ import numpy as np
 from salmark.errors import SalmarkError
 from salmark.models.cards import Card
 from salmark.models.functions import GivenFunction, ImportedFunction
-from salmark.models.model import Model, Prediction, Source
+from salmark.models.model import Model, Prediction, Predictor
 from salmark.models.onnx_file import OnnxFile
 
 Photos = Sequence[Callable[[], np.ndarray]]
@@ -48,23 +48,23 @@ def new_run() -> str:
 
 def for_run(model: Model, run: str, photos: Photos, *, travels: bool) -> Model:
     """The model for one run over these photos. It `travels` if other processes may run it."""
-    source = model.source
-    if isinstance(source, OnnxFile):
+    predictor = model.predictor
+    if isinstance(predictor, OnnxFile):
         # The photos are shared among processes, so more threads would only compete.
-        return replace(model, source=replace(source, edition=run, threads=1))
-    if isinstance(source, ImportedFunction):
-        return replace(model, source=_Confirmed(source, run, new_run(), photos))
-    if isinstance(source, GivenFunction) and travels:
+        return replace(model, predictor=replace(predictor, edition=run, threads=1))
+    if isinstance(predictor, ImportedFunction):
+        return replace(model, predictor=_Confirmed(predictor, run, new_run(), photos))
+    if isinstance(predictor, GivenFunction) and travels:
         # What the caller holds is the model. A worker imports its code by name, and may find something else.
-        confirmed = _Confirmed(source, run, new_run(), photos, _maps(model, photos))
+        confirmed = _Confirmed(predictor, run, new_run(), photos, _maps(model, photos))
         _confirmed.add(confirmed.key)
-        return replace(model, source=confirmed)
+        return replace(model, predictor=confirmed)
     return model
 
 
 @dataclass(frozen=True, eq=False)
 class _Confirmed:
-    source: Source
+    predictor: Predictor
     run_name: str
     key: str
     photos: Photos
@@ -75,15 +75,15 @@ class _Confirmed:
             if self.key not in _confirmed:
                 self._confirm()
                 _confirmed.add(self.key)
-        return self.source.run(rgb)
+        return self.predictor.run(rgb)
 
     def _confirm(self) -> None:
-        if isinstance(self.source, ImportedFunction):
-            if _may_be_outdated(self.source.module, self.run_name) and self._differs(self._in_a_new_process()):
+        if isinstance(self.predictor, ImportedFunction):
+            if _may_be_outdated(self.predictor.module, self.run_name) and self._differs(self._in_a_new_process()):
                 raise SalmarkError(
-                    f"Process {os.getpid()} imported {self.source.module} before this run, and its maps are not those "
-                    "of the code and weights on disk. Restart Python, or the cluster's workers. To run what is in "
-                    "memory, pass the function itself."
+                    f"Process {os.getpid()} imported {self.predictor.module} before this run, and its maps are not "
+                    "those of the code and weights on disk. Restart Python, or the cluster's workers. To run what is "
+                    "in memory, pass the function itself."
                 )
         elif self.expected is not None and self._differs(self.expected):
             raise SalmarkError(
@@ -93,15 +93,15 @@ class _Confirmed:
 
     def _differs(self, expected: list[np.ndarray]) -> bool:
         """A model that draws random numbers may differ from another process as much as from itself."""
-        own = _maps(self.source, self.photos)
+        own = _maps(self.predictor, self.photos)
         gap = _gap(own, expected)
-        return gap > 1 / 255 and gap > 3 * _gap(own, _maps(self.source, self.photos))
+        return gap > 1 / 255 and gap > 3 * _gap(own, _maps(self.predictor, self.photos))
 
     def _in_a_new_process(self) -> list[np.ndarray]:
         # A cluster's worker is a daemon, to which multiprocessing allows no child.
         with tempfile.TemporaryDirectory(prefix="salmark-") as folder:
             path = Path(folder, "answer")
-            work = pickle.dumps(sys.path) + pickle.dumps((self.source, self.photos, path))
+            work = pickle.dumps(sys.path) + pickle.dumps((self.predictor, self.photos, path))
             finished = subprocess.run([sys.executable, "-c", _IN_A_NEW_PROCESS], input=work, capture_output=True)
             found = pickle.loads(path.read_bytes()) if path.exists() else f"It ended with status {finished.returncode}."
         if isinstance(found, str):
@@ -112,10 +112,10 @@ class _Confirmed:
         return found
 
 
-def answer(source: Source, photos: Photos, path: Path) -> None:
+def answer(predictor: Predictor, photos: Photos, path: Path) -> None:
     """What the new process does."""
     try:
-        path.write_bytes(pickle.dumps(_maps(Model("new", Card(), source), photos)))
+        path.write_bytes(pickle.dumps(_maps(Model("new", Card(), predictor), photos)))
     except SalmarkError as error:
         path.write_bytes(pickle.dumps(str(error).removeprefix("Model 'new': ")))
 
@@ -137,7 +137,7 @@ def _is_any_module_edited() -> bool:
     return False
 
 
-def _maps(model: Source, photos: Photos) -> list[np.ndarray]:
+def _maps(model: Predictor, photos: Photos) -> list[np.ndarray]:
     return [model.run(read()).saliency[::_STEP, ::_STEP].copy() for read in photos]
 
 

@@ -16,7 +16,7 @@ class Prediction(NamedTuple):
     """Whether the model's own output had the photo's size, so that salmark did not resize it."""
 
 
-class Source(Protocol):
+class Predictor(Protocol):
     """Where a model's maps come from. It is cheap to pickle, and loads what it needs on first use."""
 
     def run(self, rgb: np.ndarray) -> Prediction: ...
@@ -28,7 +28,7 @@ class Model:
 
     name: str
     card: Card
-    source: Source
+    predictor: Predictor
 
     def with_card(self, card: Card) -> "Model":
         """The same model, with `card` laid over its own, field by field."""
@@ -47,7 +47,7 @@ class Model:
                     f"The photo is {rgb.dtype} of shape {rgb.shape}. Pass RGB as an H×W×3 array of uint8."
                 )
             try:
-                return self.source.run(np.require(rgb, requirements=["C", "W"]))
+                return self.predictor.run(np.require(rgb, requirements=["C", "W"]))
             except SalmarkError:
                 raise
             # A research script may call sys.exit, or parse our command line when it is imported.

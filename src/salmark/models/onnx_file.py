@@ -90,12 +90,12 @@ def onnx_model(path: Path) -> Model:
             f"{path} needs a card that says how to run it. Put a table like this in {card_path}:{_EXAMPLE}"
         )
     with located(f"{card_path}, [onnx]"):
-        source = OnnxFile(path.resolve(), _settings_from(settings), str(path.stat().st_mtime_ns))
+        predictor = OnnxFile(path.resolve(), _settings_from(settings), str(path.stat().st_mtime_ns))
     with located(card_path):
         card = card_from(table)
     # Reports a missing extra now, before any work starts.
     _runtime()
-    return Model(path.stem, card, source)
+    return Model(path.stem, card, predictor)
 
 
 def _settings_from(table: dict[str, Any]) -> OnnxSettings:

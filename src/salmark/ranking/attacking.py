@@ -7,22 +7,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from salmark.core.accumulator import TruthSource, first_of, observe_pair, raise_for
+from salmark.core.protocol import Protocol
+from salmark.core.resizing import resized
+from salmark.core.task import pixels_in
 from salmark.errors import FileError
-from salmark.evaluation.marked_images import write_marked
-from salmark.evaluation.observing import TruthSource, first_of, observe_pair, raise_for
-from salmark.evaluation.prediction_models import BYTES_PER_PIXEL, SECONDS_PER_MEGAPIXEL, eight_bits
-from salmark.evaluation.resuming import Photo
-from salmark.evaluation.truths import pixels_in
-from salmark.evaluation.workers import Compute, run_chunks
-from salmark.inputs.maps import read_map
-from salmark.measures.masks.pair import MaskPair
-from salmark.measures.masks.truth import Mask
-from salmark.measures.protocols import Protocol
-from salmark.measures.registry import MEASURES
-from salmark.measures.resizing import resized
+from salmark.io.maps import read_map
+from salmark.io.marked_images import write_marked
 from salmark.models import Model
 from salmark.models.cards import located
+from salmark.parallel.workers import Compute, run_chunks
+from salmark.prediction.models import BYTES_PER_PIXEL, SECONDS_PER_MEGAPIXEL, eight_bits
+from salmark.prediction.resuming import Photo
 from salmark.ranking.attacks import ATTACKS, attacked_name
+from salmark.regions.mask import Mask
+from salmark.regions.pair import MaskPair
+from salmark.tasks.measures import MEASURES
 
 Scores = dict[str, dict[str, tuple[tuple[float, float] | None, float]]]
 """By model and attack: the clean and the attacked F if an object is left, and the consistency."""

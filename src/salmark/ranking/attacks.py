@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from salmark.inputs.folders import image_key
+from salmark.io.sources import image_key
 
 FAMILIES = {"geometry": "geometric attack", "noise": "noise"}
 

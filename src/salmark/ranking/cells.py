@@ -11,7 +11,7 @@ from salmark.ranking.points import bounds, reaches
 from salmark.ranking.resampling import Resampled, Resistance
 from salmark.ranking.rules import Rules
 
-Source = Literal["card", "measured", "published", "declared", "unknown"]
+Origin = Literal["card", "measured", "published", "declared", "unknown"]
 
 _BASES = {"computational": 0, "hybrid": 1, "biological": 2}
 _SHAPES = {"none": 0, "rough": 1, "good": 2}
@@ -23,7 +23,7 @@ class Part(NamedTuple):
     points: float | np.ndarray
     """NaN if unknown. An array has the points in each row of the resampling."""
     most: int
-    source: Source
+    source: Origin
     reason: str
     is_contradicted: bool = False
     """Whether the card declares other points than the measurement gives."""
@@ -37,7 +37,7 @@ def own_parts(
     boundary_f: np.ndarray,
     resistances: Mapping[str, Resistance],
     rules: Rules,
-    origin: Source,
+    origin: Origin,
 ) -> dict[str, list[Part]]:
     """`origin` says whether the figures are measured or published."""
     card = entrant.card
@@ -89,7 +89,7 @@ def _needlessness(need: str, is_needed: bool | None) -> Part:
     return Part(float(not is_needed), 1, "card", f"needs {need}" if is_needed else f"no {need}")
 
 
-def _shape(boundary_f: np.ndarray, rules: Rules, origin: Source) -> Part:
+def _shape(boundary_f: np.ndarray, rules: Rules, origin: Origin) -> Part:
     if np.isnan(boundary_f[0]):
         return _unknown("shape", 2)
     points = reaches(boundary_f, rules.rough_shape) + reaches(boundary_f, rules.good_shape)
@@ -125,7 +125,7 @@ def _worst(by_attack: Mapping[str, Resampled], cut_off: float, finding: str, lim
     return passes, reason if passes[0] else f"{reason} (below {limit.format(cut_off)})"
 
 
-def _real_time(entrant: Entrant, rules: Rules, origin: Source) -> Part:
+def _real_time(entrant: Entrant, rules: Rules, origin: Origin) -> Part:
     if entrant.timing is None:
         return _unknown("time")
     is_quick = entrant.timing.milliseconds <= rules.real_time_ms

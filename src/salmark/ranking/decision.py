@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from salmark.evaluation.run import Dataset
 from salmark.ranking import points
 from salmark.ranking.attacks import ATTACKS
-from salmark.ranking.cells import Part, Source, own_parts
+from salmark.ranking.cells import Origin, Part, own_parts
 from salmark.ranking.evidence import Entrant, Evidence
 from salmark.ranking.resampling import Resampler, Resistance
 from salmark.ranking.rules import CRITERIA
+from salmark.runs.run import Dataset
 
 FIGURE_LABELS = {"recall": "recall", "precision": "precision", "auc": "AUC", "f": "F", "sigma": "σ"}
 
@@ -34,16 +34,16 @@ class Span(NamedTuple):
         return f"{self.low:g}" if self.low == self.high else f"{self.low:g}–{self.high:g}"
 
 
-class Cell(NamedTuple):
+class Award(NamedTuple):
     points: Span | None
     """Before weighting. None for a rank sum without rivals."""
-    sources: tuple[Source, ...]
+    sources: tuple[Origin, ...]
     reason: str
 
 
-class Row(NamedTuple):
+class Standing(NamedTuple):
     entrant: Entrant
-    cells: dict[str, Cell]
+    cells: dict[str, Award]
     resistances: dict[str, Resistance]
     total: Span | None
     rank: Span | None
@@ -70,7 +70,7 @@ class Decision:
         self.evidence, self.rules = evidence, evidence.rules
         entrants = evidence.entrants
         self.has_rivals = len(entrants) > 1
-        self._origin: Source = "measured" if evidence.published_in is None else "published"
+        self._origin: Origin = "measured" if evidence.published_in is None else "published"
         resampler = Resampler(evidence, dataset, seed)
         self._figures = {
             name: resampler.figure(self.rules.deviation if name == "sigma" else name) for name in FIGURE_LABELS
@@ -95,7 +95,7 @@ class Decision:
         self.resamples = resampler.rows - 1 if is_resampled else 0
         shares = points.first_shares(totals[:, 1:]) if is_resampled else None
         self.rows = [
-            Row(
+            Standing(
                 entrants[index],
                 {name: self._cell(name, index) for name in CRITERIA},
                 resistances[index],
@@ -122,14 +122,14 @@ class Decision:
         cells |= {name: np.sum([ranks[term] for term in terms], axis=0) for name, terms in points.RANK_SUMS.items()}
         return np.sum([weight * cells[name] for name, weight in weights.items()], axis=0)
 
-    def _cell(self, criterion: str, index: int) -> Cell:
+    def _cell(self, criterion: str, index: int) -> Award:
         if criterion not in points.RANK_SUMS:
             parts: list[Part] = self._parts[index][criterion]
             sources = tuple(dict.fromkeys(part.source for part in parts))
             span = Span.of(self._own_points[criterion][:, 0, index])
-            return Cell(span, sources, "; ".join(part.reason for part in parts))
+            return Award(span, sources, "; ".join(part.reason for part in parts))
         if not self.has_rivals:
-            return Cell(None, ("unknown",), "ranks need rivals")
+            return Award(None, ("unknown",), "ranks need rivals")
         ranks = points.figure_ranks({name: values[0] for name, values in self._figures.items()})
         terms = {name: (self._figures[name][0, index], ranks[name][:, index]) for name in points.RANK_SUMS[criterion]}
         span = Span.of(np.sum([rank for _, rank in terms.values()], axis=0))
@@ -137,7 +137,7 @@ class Decision:
             f"{Span.of(rank)} ({FIGURE_LABELS[name]} {'unknown' if np.isnan(value) else f'{value:.3f}'})"
             for name, (value, rank) in terms.items()
         )
-        return Cell(span, (self._origin, "unknown") if span.exact is None else (self._origin,), reason)
+        return Award(span, (self._origin, "unknown") if span.exact is None else (self._origin,), reason)
 
     def _omissions(self, winner: str) -> Iterator[Omission]:
         names = [entrant.name for entrant in self.evidence.entrants]

@@ -7,18 +7,18 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from salmark.errors import SalmarkError, some
-from salmark.evaluation.prediction_models import refuse_duplicates
-from salmark.inputs import patterns
-from salmark.inputs.folders import image_key
-from salmark.inputs.layout import Location, find_layout
+from salmark.io import patterns
+from salmark.io.layout import Location, find_layout
+from salmark.io.sources import image_key
 from salmark.models import Card, Model, folder_card, read_cards, resolve_model
 from salmark.models.built_in import built_in_models
 from salmark.models.cards import card_from, located
+from salmark.prediction.models import refuse_duplicates
 
 Cards = Location | Mapping[str, Card | Mapping[str, Any]]
 
 
-class Entry(NamedTuple):
+class Candidate(NamedTuple):
     name: str
     card: Card
     model: Model | None = None
@@ -26,12 +26,12 @@ class Entry(NamedTuple):
     """Its finished maps, if salmark cannot run it."""
 
 
-def resolve_entries(specs: Sequence[tuple[str | None, Any]], notes: list[str]) -> list[Entry]:
+def resolve_entries(specs: Sequence[tuple[str | None, Any]], notes: list[str]) -> list[Candidate]:
     is_folder = [_is_folder(spec, name is not None, notes) for name, spec in specs]
     folders = named_folders(spec for spec, chosen in zip(specs, is_folder, strict=True) if chosen)
-    entries = [Entry(name, folder_card(_plain_folder(folder)), folder=folder) for name, folder in folders.items()]
+    entries = [Candidate(name, folder_card(_plain_folder(folder)), folder=folder) for name, folder in folders.items()]
     models = [_model(name, spec) for (name, spec), no in zip(specs, is_folder, strict=True) if not no]
-    entries = [*(Entry(model.name, model.card, model) for model in models), *entries]
+    entries = [*(Candidate(model.name, model.card, model) for model in models), *entries]
     refuse_duplicates(entry.name for entry in entries)
     return entries
 
@@ -44,7 +44,7 @@ def named_folders(specs: Iterable[tuple[str | None, Any]]) -> dict[str, str]:
     return find_layout(texts, {"images": "."}).datasets[0].maps if texts else {}
 
 
-def with_cards(entries: Sequence[Entry], cards: Cards | None, notes: list[str]) -> list[Entry]:
+def with_cards(entries: Sequence[Candidate], cards: Cards | None, notes: list[str]) -> list[Candidate]:
     """Lay the user's cards over the models' own. A card that fits no model is likely a slip, so it is noted."""
     if cards is not None and not isinstance(cards, Mapping):
         cards = read_cards(os.path.expanduser(cards))

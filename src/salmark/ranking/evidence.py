@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass, field, replace
 
 import msgspec
 
-from salmark.evaluation.run import Run
 from salmark.models import Card
 from salmark.ranking.rules import Rules
+from salmark.runs.run import Run
 
 FILE = "evidence.json"
 

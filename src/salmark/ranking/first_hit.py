@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from salmark.measures.masks.pair import MaskPair
-from salmark.measures.masks.truth import Mask
-from salmark.measures.measure import Measure, Quantity
+from salmark.core.measure import Measure, Quantity
+from salmark.regions.mask import Mask
+from salmark.regions.pair import MaskPair
 
 
 def _first_hit(pair: MaskPair) -> float:

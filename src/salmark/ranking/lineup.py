@@ -7,20 +7,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from salmark.core.accumulator import TruthSource, raise_for
+from salmark.core.protocol import Protocol
+from salmark.core.task import PAIR_SECONDS_PER_MEGAPIXEL, TruthSet
 from salmark.errors import FileError, SalmarkError, counted, some
-from salmark.evaluation.matching import Matched, match
-from salmark.evaluation.observing import TruthSource, raise_for
-from salmark.evaluation.resuming import Photo
-from salmark.evaluation.study import Study
-from salmark.evaluation.truths import PAIR_SECONDS_PER_MEGAPIXEL, TruthSet
-from salmark.evaluation.workers import Compute, run_chunks
-from salmark.inputs.folders import list_images
-from salmark.inputs.layout import DatasetFiles
-from salmark.inputs.maps import read_map
-from salmark.inputs.pairing import pair
-from salmark.inputs.photos import photo_shape
-from salmark.measures.protocols import Protocol
+from salmark.io.layout import DatasetFiles
+from salmark.io.maps import read_map
+from salmark.io.matching import Matched, match
+from salmark.io.pairing import pair
+from salmark.io.photos import photo_shape
+from salmark.io.sources import list_images
+from salmark.parallel.workers import Compute, run_chunks
+from salmark.prediction.resuming import Photo
 from salmark.ranking.attacks import ATTACKS, attacked_name
+from salmark.runs.settings import Study
 
 _CHUNK = 32
 

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from salmark.errors import FileError, SalmarkError, some
-from salmark.evaluation.prediction_models import refuse_duplicates
-from salmark.inputs.layout import Location
-from salmark.inputs.tables import column_key, read_table
+from salmark.io.layout import Location
+from salmark.io.tables import column_key, read_table
 from salmark.models.cards import card_from, located
-from salmark.ranking.entries import Cards, Entry, with_cards
+from salmark.prediction.models import refuse_duplicates
+from salmark.ranking.entries import Candidate, Cards, with_cards
 from salmark.ranking.evidence import Entrant, Evidence, Timing
 from salmark.ranking.rules import Rules
 
@@ -57,7 +57,7 @@ def read_published(location: Location, cards: Cards | None, rules: Rules, notes:
     with located(path):
         refuse_duplicates(entrant.name for entrant in entrants)
     _as_shares(entrants, path, notes)
-    entries = with_cards([Entry(entrant.name, entrant.card) for entrant in entrants], cards, notes)
+    entries = with_cards([Candidate(entrant.name, entrant.card) for entrant in entrants], cards, notes)
     for entrant, entry in zip(entrants, entries, strict=True):
         entrant.card = entry.card
     return Evidence(rules, entrants, published_in=os.path.basename(path))

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from salmark.evaluation.resuming import Photo
-from salmark.evaluation.workers import Progress
 from salmark.models import Model, Prediction
 from salmark.models.cards import located
+from salmark.parallel.workers import Progress
+from salmark.prediction.resuming import Photo
 from salmark.ranking.evidence import Timing
 
 MOST_PHOTOS, _FEWEST_PHOTOS = 21, 3

@@ -5,27 +5,27 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from salmark.core.task import TruthSet
 from salmark.errors import SalmarkError, counted, unknown_choice
-from salmark.evaluation.engine import evaluate_layout
-from salmark.evaluation.marked_images import earlier_recipes, refuse_stray_names
-from salmark.evaluation.prediction import Target, predict_photos, prepared
-from salmark.evaluation.prediction_models import safe_compute
-from salmark.evaluation.run import Dataset, Run
-from salmark.evaluation.study import Study
-from salmark.evaluation.truths import TruthSet
-from salmark.evaluation.workers import Compute
-from salmark.inputs.layout import DatasetFiles, Layout
-from salmark.measures.masks.extras.catalogue import boundary_f
-from salmark.measures.registry import MEASURES
+from salmark.io.layout import DatasetFiles, Layout
+from salmark.io.marked_images import earlier_recipes, refuse_stray_names
 from salmark.models import Model
+from salmark.parallel.workers import Compute
+from salmark.prediction.folders import Target, predict_photos, prepared
+from salmark.prediction.models import safe_compute
 from salmark.ranking.attacking import Ordeal, exported_path, run_attacks
 from salmark.ranking.attacks import ATTACKS, attacked_name, draw_sample
-from salmark.ranking.entries import Entry
+from salmark.ranking.entries import Candidate
 from salmark.ranking.evidence import FIGURES, Entrant, Evidence
 from salmark.ranking.first_hit import FIRST_HIT
 from salmark.ranking.lineup import Lineup, line_up, returned_maps
 from salmark.ranking.rules import Rules
 from salmark.ranking.timing import MOST_PHOTOS, time_models
+from salmark.regions.extras.catalogue import boundary_f
+from salmark.runs.engine import evaluate_layout
+from salmark.runs.run import Dataset, Run
+from salmark.runs.settings import Study
+from salmark.tasks.measures import MEASURES
 
 _RANKED = [FIGURES[name] for name in ("f", "recall", "precision", "auc", "rmse")]
 
@@ -43,7 +43,7 @@ def widened(study: Study, rules: Rules, lacking: Collection[str], notes: list[st
 
 @dataclass
 class Trial:
-    entries: Sequence[Entry]
+    entries: Sequence[Candidate]
     files: DatasetFiles
     truth: TruthSet
     study: Study

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from salmark.report.page.blocks import Section
+from salmark.report.document import Section
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

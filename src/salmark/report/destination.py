@@ -7,8 +7,8 @@ from pathlib import Path
 
 from salmark.atomic import check_replaceable
 from salmark.errors import SalmarkError
-from salmark.evaluation.run import Run
-from salmark.inputs import patterns
+from salmark.io import patterns
+from salmark.runs.run import Run
 
 FIGURE_FORMATS = ("pdf", "svg", "png")
 

@@ -9,8 +9,6 @@ import polars as pl
 
 from salmark.atomic import Content, replace_files
 from salmark.errors import counted, unknown_choice
-from salmark.evaluation.run import Run
-from salmark.evaluation.storage import run_files
 from salmark.report import frames, gallery, text_formats
 from salmark.report.additions import Additions
 from salmark.report.destination import EVERY_FILE, FIGURE_FORMATS, check_destination, input_folders
@@ -18,6 +16,8 @@ from salmark.report.escaping import FORMULA_START
 from salmark.report.grid import rivals
 from salmark.report.latex import as_latex
 from salmark.report.workbook import as_workbook
+from salmark.runs.run import Run
+from salmark.runs.storage import run_files
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

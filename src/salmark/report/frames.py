@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
-from salmark.evaluation.run import Run
 from salmark.report import records
 from salmark.report.escaping import encodable
+from salmark.runs.run import Run
 
 _TEXTS = (
     *("dataset", "model", "measure", "a", "b", "test", "winner", "verdict"),

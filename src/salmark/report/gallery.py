@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from salmark.errors import SalmarkError
-from salmark.evaluation.run import Dataset, Files, Run
 from salmark.report.escaping import encodable
 from salmark.report.grid import lead_measure
+from salmark.runs.run import Dataset, Files, Run
 
 FILE = "gallery.parquet"
 MISSED, SPURIOUS = (0, 114, 178), (230, 120, 0)
@@ -167,7 +167,7 @@ def _schema() -> dict[Any, Any]:
 
 
 def _scene(run: Run, files: Files, image: str) -> _Scene:
-    from salmark.inputs.photos import read_photo
+    from salmark.io.photos import read_photo
 
     truth = files.truths[image].load(run.protocol)[0].picture()
     width, height = (max(1, round(_SIDE * side / max(truth.shape))) for side in truth.shape[::-1])
@@ -179,7 +179,7 @@ def _scene(run: Run, files: Files, image: str) -> _Scene:
 
 
 def _strip(scene: _Scene, path: str) -> Strip:
-    from salmark.inputs.maps import read_map
+    from salmark.io.maps import read_map
 
     truth, photo, is_stretched = scene
     saliency = _shrunk(_as_levels(read_map(path), is_stretched=is_stretched), truth.shape[::-1])

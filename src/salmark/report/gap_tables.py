@@ -8,12 +8,12 @@ from typing import Any
 from rich.console import RenderableType
 from rich.text import Text
 
-from salmark.evaluation.gaps import Gaps, Key, Shift, values_of
 from salmark.report import latex, records
 from salmark.report.escaping import for_latex, for_markdown, printable
 from salmark.report.grid import number
 from salmark.report.terminal import plain_table, signature_line
 from salmark.report.text_formats import markdown_table
+from salmark.runs.gaps import Gaps, Key, Shift, values_of
 
 _VISIBLE = 0.0005
 _LEGEND = (

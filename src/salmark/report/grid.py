@@ -5,12 +5,12 @@ from itertools import groupby
 from string import ascii_lowercase
 from typing import NamedTuple
 
-from salmark.evaluation.run import Dataset, Run
-from salmark.measures.measure import Measure
+from salmark.core.measure import Measure
+from salmark.runs.run import Dataset, Run
 from salmark.statistics.estimates import Estimate
 
 
-class Cell(NamedTuple):
+class Score(NamedTuple):
     estimate: Estimate
     rank: int | None
     """1 for the best, which tied models share. None without a rival, and for a reference row."""
@@ -23,7 +23,7 @@ class Grid(NamedTuple):
     measures: list[Measure]
     letters: dict[str, str]
     """By model, for every model of the run."""
-    cells: dict[tuple[str, str], Cell]
+    cells: dict[tuple[str, str], Score]
     """By model and measure name. A missing or undefined figure has no cell."""
 
     def n(self, model: str) -> int:
@@ -48,7 +48,7 @@ def grid_of(run: Run, dataset: Dataset, names: Sequence[str] = ()) -> Grid:
             is_ranked = len(field) > 1 and model in contenders
             rank = 1 + sum(other > merit + 1e-12 for other in field) if is_ranked else None
             beats = joint.join(letter for other, letter in letters.items() if (model, other) in wins)
-            cells[model, measure.name] = Cell(estimates[model], rank, beats)
+            cells[model, measure.name] = Score(estimates[model], rank, beats)
     return Grid(dataset, measures, letters, cells)
 
 
@@ -56,7 +56,7 @@ def rivals(run: Run) -> list[str]:
     """The models, without the reference rows of fixations."""
     if run.protocol.truth == "masks":
         return run.models
-    from salmark.evaluation.fixation_truth import CENTER_BIAS, HUMAN
+    from salmark.tasks.fixations.source import CENTER_BIAS, HUMAN
 
     return [model for model in run.models if model not in (CENTER_BIAS, HUMAN)]
 

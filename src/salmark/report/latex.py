@@ -4,10 +4,10 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from salmark.evaluation.run import Run
-from salmark.measures.measure import Measure
+from salmark.core.measure import Measure
 from salmark.report.escaping import for_latex
-from salmark.report.grid import Cell, Grid, abridged, describe_test, grid_of, heading_of, number
+from salmark.report.grid import Grid, Score, abridged, describe_test, grid_of, heading_of, number
+from salmark.runs.run import Run
 
 PREAMBLE = r"""% Needs \usepackage{booktabs,graphicx}.
 % Names in Chinese also need \usepackage{ctex} or \usepackage{xeCJK}, and XeLaTeX as the compiler.
@@ -130,7 +130,7 @@ def _row(cells: Iterable[str]) -> str:
     return "{}" * line.lstrip().startswith(("[", "*")) + line + r" \\"
 
 
-def _cell(cell: Cell | None, grid: Grid) -> str:
+def _cell(cell: Score | None, grid: Grid) -> str:
     if cell is None:
         return "--"
     text = number(cell.estimate.value).replace("-", "$-$")

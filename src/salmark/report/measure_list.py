@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from rich.console import RenderableType
 from rich.text import Text
 
-from salmark.measures.masks.catalogue import MODES
-from salmark.measures.measure import Measure
-from salmark.measures.registry import MEASURES, SETS
+from salmark.core.measure import Measure
+from salmark.regions.catalogue import MODES
 from salmark.report.escaping import for_markdown
 from salmark.report.terminal import plain_table
 from salmark.report.text_formats import markdown_table
+from salmark.tasks.measures import MEASURES, SETS
 
 _BETTER = {"higher": "higher", "lower": "lower", "zero": "nearer 0"}
 _NOTATION = {

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from salmark.evaluation.run import Run
 from salmark.report.escaping import encodable
+from salmark.runs.run import Run
 
 Record = dict[str, Any]
 

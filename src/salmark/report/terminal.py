@@ -7,9 +7,9 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from salmark.evaluation.run import Run
 from salmark.report.escaping import printable
-from salmark.report.grid import Cell, Grid, describe_segmentation, describe_test, grid_of, heading_of, number
+from salmark.report.grid import Grid, Score, describe_segmentation, describe_test, grid_of, heading_of, number
+from salmark.runs.run import Run
 
 WIDTH = 100
 _GAP = 2
@@ -89,7 +89,7 @@ def split_to_fit(lead: list[list[Text]], columns: list[list[Text]], width: int) 
         columns = columns[count:]
 
 
-def _cell(cell: Cell | None, usual_n: int, separator: str) -> Text:
+def _cell(cell: Score | None, usual_n: int, separator: str) -> Text:
     if cell is None:
         return Text("–")
     value, n, deviation, _, _ = cell.estimate

@@ -6,10 +6,10 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from salmark.evaluation.run import Run
 from salmark.report import records
 from salmark.report.escaping import for_markdown, for_spreadsheet
-from salmark.report.grid import Cell, describe_segmentation, describe_test, grid_of, heading_of, number
+from salmark.report.grid import Score, describe_segmentation, describe_test, grid_of, heading_of, number
+from salmark.runs.run import Run
 
 
 def json_document(run: Run) -> dict[str, Any]:
@@ -78,7 +78,7 @@ def as_markdown(run: Run) -> str:
     return "\n\n".join(filter(None, paragraphs)) + "\n"
 
 
-def _markdown_cell(cell: Cell | None, usual_n: int) -> str:
+def _markdown_cell(cell: Score | None, usual_n: int) -> str:
     if cell is None:
         return "–"
     value, n, deviation, _, _ = cell.estimate

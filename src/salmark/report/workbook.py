@@ -6,10 +6,10 @@ from typing import Any
 
 import xlsxwriter
 
-from salmark.evaluation.run import Run
 from salmark.report import records
 from salmark.report.escaping import encodable
 from salmark.report.grid import grid_of, heading_of
+from salmark.runs.run import Run
 
 _COLUMNS = 16384
 

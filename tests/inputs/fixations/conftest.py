@@ -1,6 +1,6 @@
 import pytest
 
-from salmark.inputs.fixations import FixationOptions, read_fixations
+from salmark.tasks.fixations.files import FixationOptions, read_fixations
 
 
 @pytest.fixture

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from salmark.measures.masks.pair import MaskPair
-from salmark.measures.masks.truth import Mask
-from salmark.measures.protocols import MASK_PROTOCOLS
-from salmark.measures.registry import MEASURES
+from salmark.core.protocol import MASK_PROTOCOLS
+from salmark.regions.mask import Mask
+from salmark.regions.pair import MaskPair
+from salmark.tasks.measures import MEASURES
 
 
 class Case(NamedTuple):

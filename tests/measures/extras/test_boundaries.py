@@ -9,11 +9,11 @@ from scipy.spatial import KDTree
 from support import blob, noisy
 
 import salmark
+from salmark.core.protocol import MaskProtocol
 from salmark.errors import SalmarkError
-from salmark.measures.masks.extras.catalogue import boundary_f
-from salmark.measures.masks.pair import MaskPair
-from salmark.measures.masks.truth import Mask
-from salmark.measures.protocols import MaskProtocol
+from salmark.regions.extras.catalogue import boundary_f
+from salmark.regions.mask import Mask
+from salmark.regions.pair import MaskPair
 
 
 def stretched(saliency):

@@ -11,9 +11,9 @@ from PIL import Image
 from support import blob, noisy, save, write_dataset
 
 import salmark
-from salmark.measures.masks.extras import catalogue
-from salmark.measures.protocols import MASK_PROTOCOLS
-from salmark.measures.registry import MEASURES, resolve_measures
+from salmark.core.protocol import MASK_PROTOCOLS
+from salmark.regions.extras import catalogue
+from salmark.tasks.measures import MEASURES, resolve_measures
 
 BUILT_IN = dict(MEASURES["masks"])
 EXTRAS = [measure.name for measure in catalogue.MEASURES]
@@ -113,9 +113,9 @@ def test_named_sets_hold_known_measures(name):
 
 
 def test_the_catalogue_loads_no_image_library():
-    program = "import sys, salmark.measures.masks.extras.catalogue; print(*sys.modules)"
+    program = "import sys, salmark.regions.extras.catalogue; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], check=True, capture_output=True, text=True).stdout.split()
-    assert not {"cv2", "skimage", "scipy.spatial", "salmark.measures.masks.extras.boundaries"} & set(loaded)
+    assert not {"cv2", "skimage", "scipy.spatial", "salmark.regions.extras.boundaries"} & set(loaded)
 
 
 def test_a_folder_scores_as_its_images_do(tmp_path, rng):

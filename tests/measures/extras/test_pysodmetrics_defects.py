@@ -7,11 +7,11 @@ import pytest
 from scipy import ndimage
 
 import salmark
-from salmark.evaluation.summarising import Summariser
-from salmark.measures.masks.confusion import selected_pixels
-from salmark.measures.masks.tally import BACKGROUND, OBJECT
-from salmark.measures.protocols import resolve_protocol
-from salmark.measures.registry import MEASURES
+from salmark.core.protocol import resolve_protocol
+from salmark.core.summarising import Summariser
+from salmark.regions.confusion import selected_pixels
+from salmark.regions.tally import BACKGROUND, OBJECT
+from salmark.tasks.measures import MEASURES
 
 
 def marked(shape, *spots):

@@ -7,8 +7,8 @@ from scipy.spatial.distance import cdist
 from skimage.morphology import skeletonize
 
 import salmark
-from salmark.measures.masks.extras.patches import nearest_patches
-from salmark.measures.masks.extras.skeleton import skeleton
+from salmark.regions.extras.patches import nearest_patches
+from salmark.regions.extras.skeleton import skeleton
 
 
 def every_pattern(side):

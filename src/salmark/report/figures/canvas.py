@@ -16,9 +16,9 @@ from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 
 from salmark.errors import some
-from salmark.evaluation.run import Run
 from salmark.report.escaping import printable
 from salmark.report.figures.fonts import fonts_for
+from salmark.runs.run import Run
 
 PAGE_WIDTH, COLUMN_WIDTH, PAGE_HEIGHT = 7.0, 3.4, 9.0
 """In inches, of a two-column paper."""

@@ -10,8 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from salmark.evaluation.run import Dataset, Run
-from salmark.measures.measure import Measure
+from salmark.core.measure import Measure
 from salmark.report.figures.canvas import (
     BLUE,
     FONT_SIZE,
@@ -24,6 +23,7 @@ from salmark.report.figures.canvas import (
     add_text,
 )
 from salmark.report.grid import heading_of, letters_of, shown_lead
+from salmark.runs.run import Dataset, Run
 
 _MEASURES_ACROSS = 5
 _GAP, _ABOVE = 0.2, 0.36

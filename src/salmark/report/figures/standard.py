@@ -8,12 +8,12 @@ from itertools import chain
 
 from matplotlib.figure import Figure
 
-from salmark.evaluation.run import ModelScores, Run
-from salmark.evaluation.workers import Compute, run_chunks
+from salmark.parallel.workers import Compute, run_chunks
 from salmark.report.figures.canvas import Canvas, saved
 from salmark.report.figures.comparisons import means_figures, significance_figures
 from salmark.report.figures.curves import KINDS, curve_figure
 from salmark.report.grid import featured
+from salmark.runs.run import ModelScores, Run
 
 Named = Iterator[tuple[str, Figure]]
 """What outgrows a page goes on in means-2, means-3 and so on."""

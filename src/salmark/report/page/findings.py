@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterator, Sequence
 
+from salmark.core.measure import Measure
 from salmark.errors import counted, some
-from salmark.evaluation.fixation_truth import CENTER_BIAS, HUMAN
-from salmark.evaluation.run import Dataset, Run
-from salmark.measures.measure import Measure
 from salmark.report.grid import describe_test, number, p_value, rivals, shown_lead
+from salmark.runs.run import Dataset, Run
+from salmark.tasks.fixations.source import CENTER_BIAS, HUMAN
 
 HOLM = "Holm (1979), A simple sequentially rejective multiple test procedure, Scandinavian Journal of Statistics"
 

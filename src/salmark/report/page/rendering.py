@@ -11,8 +11,8 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from salmark.report.document import Block, Cell, Drawing, Section
 from salmark.report.escaping import printable
-from salmark.report.page.blocks import Block, Drawing, Entry, Section
 
 _FIGURE_BYTES = 2_600_000
 # Type of 7 points suits paper. On a screen, figures are shown this many pixels to the point.
@@ -83,7 +83,7 @@ def _template(name: str) -> jinja2.Template:
         finalize=_as_text,
     )
     environment.filters |= {"base64": lambda content: Markup(_base64(content)), "kind": lambda x: type(x).__name__}
-    environment.tests["number_cell"] = lambda cell: isinstance(cell, Entry) and cell.order is not None
+    environment.tests["number_cell"] = lambda cell: isinstance(cell, Cell) and cell.order is not None
     return environment.get_template(name)
 
 

@@ -3,12 +3,23 @@
 from collections.abc import Iterator
 
 from salmark.errors import counted
-from salmark.evaluation.run import LEAST_AREA_BIAS, Dataset, Run
 from salmark.report.additions import Additions
+from salmark.report.document import (
+    Block,
+    Bullets,
+    Cell,
+    Details,
+    Drawing,
+    Quotation,
+    Section,
+    Subheading,
+    Table,
+    Tiles,
+)
 from salmark.report.gallery import Example, Gallery
 from salmark.report.grid import (
-    Cell,
     Grid,
+    Score,
     abridged,
     describe_cut,
     describe_test,
@@ -19,18 +30,7 @@ from salmark.report.grid import (
     p_value,
 )
 from salmark.report.page import findings
-from salmark.report.page.blocks import (
-    Block,
-    Bullets,
-    Details,
-    Drawing,
-    Entry,
-    Quotation,
-    Section,
-    Subheading,
-    Table,
-    Tiles,
-)
+from salmark.runs.run import LEAST_AREA_BIAS, Dataset, Run
 
 # These keep the page small however many models and measures there are. The CSV files hold everything.
 _MOST_TESTS, _MOST_CELLS = 5000, 10_000
@@ -79,10 +79,10 @@ def _further_scores(run: Run) -> Iterator[Block]:
 
 
 def _score_table(grid: Grid) -> Table:
-    rows: list[list[Entry | str]] = [
+    rows: list[list[Cell | str]] = [
         [
-            Entry(model, superscript=letter if len(grid.letters) > 1 else ""),
-            Entry(f"{grid.n(model):,}", grid.n(model)) if grid.n(model) else Entry("–"),
+            Cell(model, superscript=letter if len(grid.letters) > 1 else ""),
+            Cell(f"{grid.n(model):,}", grid.n(model)) if grid.n(model) else Cell("–"),
             *(_entry(grid, model, grid.cells.get((model, measure.name))) for measure in grid.measures),
         ]
         for model, letter in grid.letters.items()
@@ -91,13 +91,13 @@ def _score_table(grid: Grid) -> Table:
     return Table(["Model", "n", *map(heading_of, grid.measures)], rows, grid.dataset.name, ascending)
 
 
-def _entry(grid: Grid, model: str, cell: Cell | None) -> Entry:
+def _entry(grid: Grid, model: str, cell: Score | None) -> Cell:
     if cell is None:
-        return Entry("–")
+        return Cell("–")
     value, n, deviation, _, _ = cell.estimate
     details = ["" if deviation is None else f"± {number(deviation)}", "" if n == grid.n(model) else f"n = {n:,}"]
     mark = {1: "best", 2: "second"}.get(cell.rank or 0, "")
-    return Entry(number(value), value, mark, abridged(cell.beats, grid.letters), ", ".join(filter(None, details)))
+    return Cell(number(value), value, mark, abridged(cell.beats, grid.letters), ", ".join(filter(None, details)))
 
 
 def _tests(run: Run) -> Iterator[Block]:
@@ -108,12 +108,12 @@ def _tests(run: Run) -> Iterator[Block]:
         yield Drawing("significance", "Who significantly beats whom. The columns bear the rows' letters.")
     for dataset in contested:
         yield Details(f"Pairs of models on {dataset.name}", list(_pairs(run, dataset, _MOST_TESTS // len(contested))))
-    rows: list[list[Entry | str]] = [
+    rows: list[list[Cell | str]] = [
         [
             model,
             dataset.name,
-            Entry("–" if test.difference is None else f"{test.difference:+.1%}", test.difference),
-            Entry(p_value(test.p), test.p),
+            Cell("–" if test.difference is None else f"{test.difference:+.1%}", test.difference),
+            Cell(p_value(test.p), test.p),
             verdict,
         ]
         for dataset in datasets
@@ -134,15 +134,15 @@ def _pairs(run: Run, dataset: Dataset, limit: int) -> Iterator[Block]:
         leaders = {key for key, cell in cells.items() if cell.rank == 1}
         tests = [(item, test) for item, test in tests if {(test.a, item.name), (test.b, item.name)} & leaders][:limit]
         yield "Only pairs with a measure's best model are listed. comparisons.csv has them all."
-    rows: list[list[Entry | str]] = [
+    rows: list[list[Cell | str]] = [
         [
             heading_of(measure),
             test.a,
             test.b,
-            Entry(number(test.difference), test.difference),
-            Entry("–" if test.ci_low is None else f"{number(test.ci_low)} to {number(test.ci_high)}", test.ci_low),
-            Entry(p_value(test.p_adjusted), test.p_adjusted),
-            Entry(f"{test.wins}/{test.ties}/{test.losses}", test.wins),
+            Cell(number(test.difference), test.difference),
+            Cell("–" if test.ci_low is None else f"{number(test.ci_low)} to {number(test.ci_high)}", test.ci_low),
+            Cell(p_value(test.p_adjusted), test.p_adjusted),
+            Cell(f"{test.wins}/{test.ties}/{test.losses}", test.wins),
             test.winner or "–",
         ]
         for measure, test in tests

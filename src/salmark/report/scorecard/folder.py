@@ -6,17 +6,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from salmark.atomic import replace_files
-from salmark.evaluation.run import Run
-from salmark.evaluation.storage import run_files
-from salmark.measures.masks.catalogue import ZHANG
 from salmark.ranking import evidence
 from salmark.ranking.decision import Decision
+from salmark.regions.catalogue import ZHANG
 from salmark.report import text_formats
 from salmark.report.additions import Additions
 from salmark.report.destination import EVERY_FILE, FIGURE_FORMATS
+from salmark.report.document import Block, Bullets, Details, Drawing, Quotation, Section
 from salmark.report.folder import check_highlight
-from salmark.report.page.blocks import Block, Bullets, Details, Drawing, Quotation, Section
 from salmark.report.scorecard import formats, records, tables, wording
+from salmark.runs.run import Run
+from salmark.runs.storage import run_files
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

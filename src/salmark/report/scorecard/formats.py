@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator
 from rich.console import RenderableType
 from rich.text import Text
 
-from salmark.evaluation.run import Run
 from salmark.ranking.decision import Decision
 from salmark.report import latex, terminal, text_formats
+from salmark.report.document import Cell, Table
 from salmark.report.escaping import for_latex, for_markdown, printable
-from salmark.report.page.blocks import Entry, Table
 from salmark.report.scorecard.records import table_records
 from salmark.report.scorecard.tables import explained_tables
 from salmark.report.scorecard.wording import verdict
+from salmark.runs.run import Run
 
 
 def terminal_parts(run: Run, decision: Decision, width: int) -> Iterator[RenderableType]:
@@ -57,11 +57,11 @@ def as_latex(run: Run, decision: Decision) -> str:
 
 
 def _written(table: Table, escape: Callable[[str], str], bold: str, raised: str) -> list[list[str]]:
-    def written(entry: Entry) -> str:
+    def written(entry: Cell) -> str:
         text = bold.format(escape(entry.text)) if entry.mark else escape(entry.text)
         return text + (raised.format(entry.superscript) if entry.superscript else "")
 
-    return [[written(Entry(cell) if isinstance(cell, str) else cell) for cell in row] for row in table.rows]
+    return [[written(Cell(cell) if isinstance(cell, str) else cell) for cell in row] for row in table.rows]
 
 
 def _terminal_tables(table: Table, width: int) -> Iterator[RenderableType]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from salmark.ranking.attacks import ATTACKS
-from salmark.ranking.decision import Decision, Row, Span
+from salmark.ranking.decision import Decision, Span, Standing
 from salmark.ranking.evidence import FIGURES
 from salmark.ranking.resampling import Resampled
 from salmark.report.records import Record
@@ -69,11 +69,11 @@ def _with_interval(name: str, prefix: str, found: Resampled | None) -> Record:
     }
 
 
-def _points(row: Row) -> Record:
+def _points(row: Standing) -> Record:
     return {name: cell.points and cell.points.exact for name, cell in row.cells.items()}
 
 
-def _standing(row: Row) -> Record:
+def _standing(row: Standing) -> Record:
     return {**_ends("total", row.total), **_ends("rank", row.rank), **_ends("first_share", row.first_share)}
 
 
@@ -82,7 +82,7 @@ def _ends(name: str, span: Span | None) -> Record:
     return {name: span and span.exact, f"{name}_low": span and span.low, f"{name}_high": span and span.high}
 
 
-def _figures(row: Row) -> Record:
+def _figures(row: Standing) -> Record:
     timing = row.entrant.timing
     return {
         **{name: row.entrant.figures.get(name) for name in (*FIGURES, "spread")},

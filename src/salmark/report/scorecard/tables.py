@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 
 from salmark.ranking.attacks import ATTACKS
-from salmark.ranking.decision import Cell, Decision, Row, Span
+from salmark.ranking.decision import Award, Decision, Span, Standing
 from salmark.ranking.points import ROUNDING
 from salmark.ranking.resampling import Resampled, Resistance
 from salmark.ranking.rules import CRITERIA
+from salmark.report.document import Cell, Table
 from salmark.report.grid import number
-from salmark.report.page.blocks import Entry, Table
 from salmark.report.scorecard import wording
 
-_DASH = Entry("–")
+_DASH = Cell("–")
 _FIGURES = {"recall": "recall", "precision": "precision", "auc": "AUC", "f": "F"}
 
 
@@ -27,12 +27,12 @@ def explained_tables(decision: Decision) -> Iterator[tuple[Table, str]]:
 
 def decision_table(decision: Decision) -> Table:
     criteria = [f"{place} {name}" for place, name in enumerate(CRITERIA, 1)]
-    rows: list[list[Entry | str]] = [
+    rows: list[list[Cell | str]] = [
         [
             _span(row.rank),
             row.model,
             _span(row.total)._replace(mark="best" if row is decision.winner else ""),
-            *([Entry(wording.percent(row.first_share), row.first_share.low)] if row.first_share else []),
+            *([Cell(wording.percent(row.first_share), row.first_share.low)] if row.first_share else []),
             *map(_points, row.cells.values()),
         ]
         for row in decision.rows
@@ -43,38 +43,38 @@ def decision_table(decision: Decision) -> Table:
 
 def evidence_table(decision: Decision) -> Table:
     labels = {**_FIGURES, decision.rules.deviation: "σ", "boundary_f": "bound F", "first_hit": "first hit"}
-    rows: list[list[Entry | str]] = []
+    rows: list[list[Cell | str]] = []
     for row in decision.rows:
         figures, timing, card = row.entrant.figures, row.entrant.timing, row.entrant.card
         is_full = card.full_resolution if not timing or timing.is_full_resolution is None else timing.is_full_resolution
         rows.append(
             [
                 row.model,
-                *(Entry(number(figures.get(name)), figures.get(name)) for name in labels),
-                Entry(f"{timing.milliseconds:.1f}", timing.milliseconds) if timing else _DASH,
+                *(Cell(number(figures.get(name)), figures.get(name)) for name in labels),
+                Cell(f"{timing.milliseconds:.1f}", timing.milliseconds) if timing else _DASH,
                 "–" if is_full is None else "yes" if is_full and card.full_resolution is not False else "no",
             ]
         )
     return Table(["model", *labels.values(), "ms", "full size"], rows, "Evidence", ascending=["σ", "ms"])
 
 
-def retention_table(rows: list[Row], cut_off: float) -> Table:
-    cells: list[list[Entry | str]] = [
+def retention_table(rows: list[Standing], cut_off: float) -> Table:
+    cells: list[list[Cell | str]] = [
         [row.model, _clean(row), *(_retention(row.resistances.get(key), cut_off) for key in ATTACKS)] for row in rows
     ]
     return Table(["model", "clean F", *(attack.label for attack in ATTACKS.values())], cells, "Robustness: retention")
 
 
-def consistency_table(rows: list[Row], cut_off: float) -> Table:
-    cells: list[list[Entry | str]] = [
+def consistency_table(rows: list[Standing], cut_off: float) -> Table:
+    cells: list[list[Cell | str]] = [
         [row.model, *(_in_percent(found and found.consistency, cut_off) for found in map(row.resistances.get, ATTACKS))]
         for row in rows
     ]
     return Table(["model", *(attack.label for attack in ATTACKS.values())], cells, "Robustness: consistency")
 
 
-def reasons_table(row: Row) -> Table:
-    rows: list[list[Entry | str]] = [
+def reasons_table(row: Standing) -> Table:
+    rows: list[list[Cell | str]] = [
         [f"{place} {name}", _points(cell), ", ".join(cell.sources), cell.reason]
         for place, (name, cell) in enumerate(row.cells.items(), 1)
     ]
@@ -95,28 +95,28 @@ def _evidence_legend(decision: Decision) -> str:
     )
 
 
-def _span(span: Span | None) -> Entry:
-    return _DASH if span is None else Entry(str(span), (span.low + span.high) / 2)
+def _span(span: Span | None) -> Cell:
+    return _DASH if span is None else Cell(str(span), (span.low + span.high) / 2)
 
 
-def _points(cell: Cell) -> Entry:
+def _points(cell: Award) -> Cell:
     marks = "d" * ("declared" in cell.sources) + "?" * ("unknown" in cell.sources and cell.points is not None)
     return _span(cell.points)._replace(superscript=marks)
 
 
-def _clean(row: Row) -> Entry:
+def _clean(row: Standing) -> Cell:
     whole = row.resistances.get("mild_noise")
-    return Entry(number(whole.clean), whole.clean) if whole else _DASH
+    return Cell(number(whole.clean), whole.clean) if whole else _DASH
 
 
-def _retention(found: Resistance | None, cut_off: float) -> Entry:
+def _retention(found: Resistance | None, cut_off: float) -> Cell:
     if found is None or found.retention is None:
         return _DASH
     return _in_percent(found.retention, cut_off)._replace(detail=f"of {number(found.clean)}")
 
 
-def _in_percent(found: Resampled | None, cut_off: float) -> Entry:
+def _in_percent(found: Resampled | None, cut_off: float) -> Cell:
     if found is None:
         return _DASH
     reach = "" if found.ci_high is None else f"±{100 * (found.ci_high - found.value):.0f}"
-    return Entry(f"{100 * found.value:z.0f}{reach}", found.value, superscript="!" * (found.value < cut_off - ROUNDING))
+    return Cell(f"{100 * found.value:z.0f}{reach}", found.value, superscript="!" * (found.value < cut_off - ROUNDING))

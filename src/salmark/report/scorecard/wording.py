@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from salmark.errors import counted
 from salmark.ranking.attacks import ATTACKS
-from salmark.ranking.decision import Decision, Row, Span
+from salmark.ranking.decision import Decision, Span, Standing
 from salmark.ranking.rules import CRITERIA, DEVIATIONS, GROUNDS
 
 ALONE = "Ranks need rivals: criteria 3 and 4, and so the total, compare models. Add one, such as center."
@@ -96,7 +96,7 @@ def percent(share: Span) -> str:
     return f"{low}%" if low == high else f"{low}–{high}%"
 
 
-def _lead(decision: Decision, winner: Row) -> str:
+def _lead(decision: Decision, winner: Standing) -> str:
     rival = max((row for row in decision.rows if row is not winner), key=lambda row: row.total.high if row.total else 0)
     gains = {}
     for name, weight in zip(CRITERIA, decision.rules.weights, strict=True):
@@ -114,7 +114,7 @@ def _lead(decision: Decision, winner: Row) -> str:
     )
 
 
-def _firmness(decision: Decision, winner: Row) -> list[str]:
+def _firmness(decision: Decision, winner: Standing) -> list[str]:
     share = winner.first_share and f"comes first in {percent(winner.first_share)} of the resamples of the images"
     upsets = [omission for omission in decision.omissions if omission.leaders != [winner.model]]
     if upsets:
@@ -133,7 +133,7 @@ def _outcome(decision: Decision, leaders: list[str]) -> str:
     return f"{_listed(leaders, 'or')} may win" if _is_open(decision.rows) else f"{_listed(leaders)} tie"
 
 
-def _is_open(rows: Iterable[Row]) -> bool:
+def _is_open(rows: Iterable[Standing]) -> bool:
     return any(row.total and row.total.exact is None for row in rows)
 
 

@@ -1,0 +1,1 @@
+"""What every task is made of: its record, measures and protocol, and the accumulator of tallies."""

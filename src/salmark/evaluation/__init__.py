@@ -1,1 +1,0 @@
-"""Runs chunks of images on workers, and keeps what comes back."""

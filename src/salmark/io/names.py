@@ -1,0 +1,68 @@
+"""Image names as people write them in tables, to the names by which files are paired."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+
+from salmark.io.images import PIXEL_SUFFIXES
+from salmark.io.sources import image_key
+
+IMAGE_COLUMNS = (
+    *(
+        thing + label
+        for thing in ("image", "img", "stimulus", "stimuli", "stim", "picture", "pic", "photo")
+        for label in ("", "name", "file", "filename", "path", "id")
+    ),
+    *("presentedmedianame", "medianame", "media", "presentedstimulusname", "filename", "file"),
+    *("图片", "图像", "图片名", "图片名称", "文件名"),
+)
+"""Column keys, the likeliest first."""
+
+_Parts = tuple[str, ...]
+
+
+def plain_label(text: str) -> str:
+    """Trim a cell, and undo what pandas and spreadsheets make of a label such as 1200."""
+    text = unicodedata.normalize("NFC", text).strip(" \t\r\n\0\xa0\u3000")
+    number = unicodedata.normalize("NFKC", re.sub("[\xa0\u202f]", ",", text))
+    if re.fullmatch(r"[0-9]+(\.0)?|[1-9][0-9]{0,2}(,[0-9]{3})+", number):
+        return re.sub(r",|\.0", "", number)
+    if re.fullmatch(r"[1-9]\.[0-9]+[eE]\+?0?[0-9]", number) and float(number).is_integer():
+        return str(int(float(number)))
+    return text.replace("\xa0", " ")
+
+
+def label_key(text: str) -> str:
+    """Two labels with one key are one observer or one value, typed twice."""
+    return unicodedata.normalize("NFKC", plain_label(text)).casefold().removesuffix(".")
+
+
+def image_names(written: Iterable[str]) -> dict[str, str]:
+    """The image that each text names: no extension, and no more folders than tell all the images apart.
+
+    Every name keeps the same number of folders, as the files on disk do. An empty text names "".
+    """
+    parts = {text: _parts(text) for text in sorted(written)}
+    keys = {text: tuple(map(image_key, path)) for text, path in parts.items()}
+    spelling = {keys[text]: path for text, path in parts.items()}
+    tails = {key[start:] for key in spelling for start in range(1, len(key))}
+    full_paths = [key for key in spelling if key not in tails]
+    depth = 1
+    while len({key[-depth:] for key in full_paths}) < len(full_paths):
+        depth += 1
+    ending_in: defaultdict[_Parts, list[_Parts]] = defaultdict(list)
+    for key in full_paths:
+        for start in range(len(key)):
+            ending_in[key[start:]].append(key)
+    return {
+        text: "/".join(spelling[ending_in[key][0] if len(ending_in[key]) == 1 else key][-depth:])
+        for text, key in keys.items()
+    }
+
+
+def _parts(text: str) -> _Parts:
+    *folders, name = re.split(r"[\\/]+", plain_label(text))
+    if name.lower().endswith(PIXEL_SUFFIXES):
+        name = name.rpartition(".")[0]
+    return (*(folder for folder in folders if folder not in ("", ".")), name) if name else ("",)

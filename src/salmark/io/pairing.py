@@ -1,0 +1,137 @@
+"""Which file belongs to which image of the truth."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from salmark.errors import SalmarkError, counted
+from salmark.io.sources import Listing, image_key
+
+_TRUTH_WORD = r"(?:gt|masks?|labels?|seg|segmentation|anno|annotation|matte|alpha|fixmap|fixpts)"
+_TRUTH_AFFIX = re.compile(rf"[_\-. ]{_TRUTH_WORD}$|(?<![^/]){_TRUTH_WORD}[_\-. ]")
+_PROBES = 12
+
+Affix = tuple[str, str]
+
+
+@dataclass
+class Pairing:
+    paths: list[str | None]
+    """One for each image of the truth; None where it has no file."""
+    notes: list[str]
+
+
+@dataclass
+class _Fit:
+    keys: list[str | None]
+    note: str = ""
+    rival: str = ""
+
+    @property
+    def size(self) -> int:
+        return len(self.keys) - self.keys.count(None)
+
+
+def pair(images: Sequence[str], listing: Listing) -> Pairing:
+    """Match by name, allowing one prefix and suffix for the whole folder."""
+    path_of = {image_key(name): path for name, path in listing.files.items()}
+    best = _Fit([None] * len(images))
+    for fit in _fits([image_key(name) for name in images], path_of, listing):
+        if fit.size > best.size:
+            best = fit
+        if best.size == len(images):
+            break
+    if best.rival:
+        raise SalmarkError(best.rival)
+    notes = [*listing.notes, best.note] if best.note else list(listing.notes)
+    if unused := len(path_of) - best.size:
+        notes.append(f"Ignored {counted(unused, 'file')} in {listing.location} with no truth.")
+    return Pairing([None if key is None else path_of[key] for key in best.keys], notes)
+
+
+def _fits(wanted: list[str], path_of: dict[str, str], listing: Listing) -> Iterator[_Fit]:
+    """Readings of the names, the plainest first."""
+    yield _Fit([key if key in path_of else None for key in wanted])
+    readings: list[tuple[Callable[[str], str], Callable[[str], str]]] = [
+        (str, str),
+        (_without_truth_word, str),
+    ]
+    # Only a flat folder may stand for a nested one: train/1 is not test/1.
+    if not (any("/" in key for key in wanted) and any("/" in key for key in path_of)):
+        readings += [(_last_part, _last_part), (lambda key: _without_truth_word(_last_part(key)), _last_part)]
+    for read_wanted, read_offered in readings:
+        names = [read_wanted(key) for key in wanted]
+        offered = {read_offered(key): key for key in path_of}
+        if len(set(names)) == len(names) and len(offered) == len(path_of):
+            yield _Fit([offered.get(name) for name in names], f"Paired {listing.location} by shortened names.")
+            yield _with_longer_file_names(names, offered, path_of, listing.location)
+            yield _with_shorter_file_names(names, offered, listing.location)
+
+
+def _with_longer_file_names(names: list[str], offered: dict[str, str], path_of: dict[str, str], location: str) -> _Fit:
+    fits = {affix: _Fit([offered.get(_wrap(name, affix)) for name in names]) for affix in _affixes(names, offered)}
+    if not fits:
+        return _Fit([])
+    (affix, best), *others = sorted(fits.items(), key=lambda item: -item[1].size)
+    example = path_of[next(key for key in best.keys if key is not None)]
+    pattern = _as_written(affix, example)
+    best.note = f"Paired {location} by the pattern {pattern}."
+    for _, other in others:
+        both = [key for key, own in zip(other.keys, best.keys, strict=True) if key and own]
+        if 2 * len(both) > best.size:
+            best.rival = (
+                f"Several files in {location} fit one image, such as {os.path.basename(example)} and "
+                f"{os.path.basename(path_of[both[0]])}. Choose with a pattern such as '{location}/{pattern}'."
+            )
+    return best
+
+
+def _with_shorter_file_names(names: list[str], offered: dict[str, str], location: str) -> _Fit:
+    best = _Fit([])
+    for prefix, suffix in _affixes(list(offered), names):
+        wrapped = {_wrap(name, (prefix, suffix)): key for name, key in offered.items()}
+        note = f"Paired {location} with truth named {prefix}{{image}}{suffix}."
+        best = max(best, _Fit([wrapped.get(name) for name in names], note), key=lambda fit: fit.size)
+    return best
+
+
+def _affixes(cores: Sequence[str], wholes: Iterable[str]) -> list[Affix]:
+    """The commonest ways in which a few of the cores stand inside the whole names."""
+    ordered = sorted(cores)
+    probes = [core.rpartition("/") for core in ordered[:: max(1, len(ordered) // _PROBES)]]
+    votes: Counter[Affix] = Counter()
+    for whole in sorted(wholes):
+        folder, _, name = whole.rpartition("/")
+        for core_folder, _, core in probes:
+            if core in name and core != name and core_folder == folder:
+                for found in re.finditer(re.escape(core), name):
+                    prefix, suffix = name[: found.start()], name[found.end() :]
+                    if not (_runs_on(prefix, core) or _runs_on(core, suffix)):
+                        votes[prefix, suffix] += 1
+    return [affix for affix, _ in votes.most_common(4)]
+
+
+def _runs_on(left: str, right: str) -> bool:
+    """Whether joining would extend a number or a word, as 1 to 11 or cat to bobcat."""
+    joint = left[-1:] + right[:1]
+    return len(joint) == 2 and (joint.isdigit() or (joint.isascii() and joint.isalpha()))
+
+
+def _wrap(name: str, affix: Affix) -> str:
+    folder, slash, core = name.rpartition("/")
+    return f"{folder}{slash}{affix[0]}{core}{affix[1]}"
+
+
+def _as_written(affix: Affix, example: str) -> str:
+    stem, extension = os.path.splitext(os.path.basename(example))
+    return f"{stem[: len(affix[0])]}{{image}}{stem[len(stem) - len(affix[1]) :]}{extension}"
+
+
+def _last_part(key: str) -> str:
+    return key.rpartition("/")[2]
+
+
+def _without_truth_word(key: str) -> str:
+    return _TRUTH_AFFIX.sub("", key)

@@ -1,1 +1,0 @@
-"""Arrays to numbers: protocols, kernels, formulas and the registry. Nothing here touches a file."""

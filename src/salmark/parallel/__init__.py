@@ -1,0 +1,1 @@
+"""Chunks of work, on local processes or a cluster."""

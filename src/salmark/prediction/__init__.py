@@ -1,0 +1,1 @@
+"""Models over folders of photos."""

@@ -1,0 +1,190 @@
+"""Measures of a thresholded map, as formulas over the four counts of its confusion matrix."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from salmark.core.measure import Pooling
+from salmark.core.protocol import Protocol
+from salmark.jit import kernel
+from salmark.regions.pair import MaskPair
+from salmark.regions.ranks import auc_of_histograms, auc_of_sorted
+from salmark.regions.tally import BACKGROUND, OBJECT, tally
+
+_EPSILON = 2.0**-52
+_TINY = 1e-300
+
+
+class Confusion(NamedTuple):
+    """Float arrays that broadcast to images × thresholds."""
+
+    hits: np.ndarray
+    false_alarms: np.ndarray
+    positives: np.ndarray
+    negatives: np.ndarray
+
+
+Formula = Callable[[Confusion, Protocol], np.ndarray]
+
+
+def ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    """part / whole, and 0 where both are 0."""
+    return part / (whole + _TINY)
+
+
+def precision(counts: Confusion, protocol: Protocol) -> np.ndarray:
+    return ratio(counts.hits, counts.hits + counts.false_alarms)
+
+
+def recall(counts: Confusion, protocol: Protocol) -> np.ndarray:
+    return ratio(counts.hits, counts.positives)
+
+
+def f_measure(counts: Confusion, protocol: Protocol) -> np.ndarray:
+    return _f_beta(counts, protocol.beta_squared)
+
+
+def dice(counts: Confusion, protocol: Protocol) -> np.ndarray:
+    return _f_beta(counts, 1.0)
+
+
+def iou(counts: Confusion, protocol: Protocol) -> np.ndarray:
+    return ratio(counts.hits, counts.positives + counts.false_alarms)
+
+
+def fpr(counts: Confusion, protocol: Protocol) -> np.ndarray:
+    return ratio(counts.false_alarms, counts.negatives)
+
+
+def specificity(counts: Confusion, protocol: Protocol) -> np.ndarray:
+    return ratio(counts.negatives - counts.false_alarms, counts.negatives)
+
+
+def accuracy(counts: Confusion, protocol: Protocol) -> np.ndarray:
+    return (counts.hits + counts.negatives - counts.false_alarms) / (counts.positives + counts.negatives)
+
+
+def ber(counts: Confusion, protocol: Protocol) -> np.ndarray:
+    return 1 - (recall(counts, protocol) + specificity(counts, protocol)) / 2
+
+
+def kappa(counts: Confusion, protocol: Protocol) -> np.ndarray:
+    hits, false_alarms, positives, negatives = counts
+    selected = hits + false_alarms
+    chance_errors = selected * negatives + (positives + negatives - selected) * positives
+    return ratio(2 * (hits * negatives - false_alarms * positives), chance_errors)
+
+
+def area_bias(counts: Confusion, protocol: Protocol) -> np.ndarray:
+    return (counts.hits + counts.false_alarms - counts.positives) / (counts.positives + counts.negatives)
+
+
+def truth_area(counts: Confusion, protocol: Protocol) -> np.ndarray:
+    return counts.positives / (counts.positives + counts.negatives)
+
+
+def false_alarm(counts: Confusion, protocol: Protocol) -> np.ndarray:
+    return np.where(counts.positives == 0, fpr(counts, protocol), np.nan)
+
+
+def e_measure(counts: Confusion, protocol: Protocol) -> np.ndarray:
+    return _enhanced_alignment(*counts, float(protocol.e_divisor == "n-1"))
+
+
+def _f_beta(counts: Confusion, beta_squared: float) -> np.ndarray:
+    hits = counts.hits
+    return ratio(hits + beta_squared * hits, hits + counts.false_alarms + beta_squared * counts.positives)
+
+
+@kernel
+def _enhanced_alignment(
+    hits: np.ndarray, false_alarms: np.ndarray, positives: np.ndarray, negatives: np.ndarray, fewer: float
+) -> np.ndarray:
+    scores = np.empty(hits.shape)
+    for image in range(hits.shape[0]):
+        inside, outside = positives[image, 0], negatives[image, 0]
+        size = inside + outside
+        mask_mean = inside / size
+        for level in range(hits.shape[1]):
+            hit, false_alarm = hits[image, level], false_alarms[image, level]
+            map_mean = (hit + false_alarm) / size
+            total = (
+                hit * _alignment(1 - map_mean, 1 - mask_mean)
+                + false_alarm * _alignment(1 - map_mean, -mask_mean)
+                + (inside - hit) * _alignment(-map_mean, 1 - mask_mean)
+                + (outside - false_alarm) * _alignment(-map_mean, -mask_mean)
+            )
+            if inside == 0 or outside == 0:
+                total = hit + outside - false_alarm
+            scores[image, level] = total / max(1.0, size - fewer)
+    return scores
+
+
+@kernel
+def _alignment(map_offset: float, mask_offset: float) -> float:
+    agreement = 2 * map_offset * mask_offset / (map_offset * map_offset + mask_offset * mask_offset + _EPSILON)
+    return (1 + agreement) * (1 + agreement) / 4
+
+
+def selected_pixels(pair: MaskPair) -> np.ndarray:
+    return pair.derived(tally).counts
+
+
+def confusion_of(counts: np.ndarray, columns: slice) -> Confusion:
+    """Read some thresholds of a stack of `selected_pixels`, whose first column holds the totals."""
+    hits, false_alarms = counts[:, OBJECT], counts[:, BACKGROUND]
+    return Confusion(
+        hits[:, columns].astype(np.float64),
+        false_alarms[:, columns].astype(np.float64),
+        hits[:, :1].astype(np.float64),
+        false_alarms[:, :1].astype(np.float64),
+    )
+
+
+@dataclass(frozen=True)
+class Thresholded:
+    """Applies one formula to stacks of counts, image by image or pooled as the protocol says."""
+
+    formula: Formula
+
+    def __call__(self, counts: np.ndarray, columns: slice, protocol: Protocol) -> np.ndarray:
+        return self.formula(confusion_of(counts, columns), protocol)
+
+    def pooling(self, protocol: Protocol) -> Pooling | None:
+        if protocol.averaging == "f-of-means" and self.formula is f_measure:
+            return Pooling(_precision_and_recall, _f_of_means)
+        # E compares each image with its own mean, and the others describe single images.
+        if protocol.averaging == "pooled" and self.formula not in (e_measure, area_bias, truth_area, false_alarm):
+            return Pooling(_four_counts, self._of_pooled_counts, counts_every_image=True)
+        return None
+
+    def _of_pooled_counts(self, terms: np.ndarray, protocol: Protocol) -> np.ndarray:
+        return self.formula(Confusion(*np.moveaxis(terms, 1, 0)), protocol)
+
+
+def _four_counts(counts: np.ndarray, columns: slice, protocol: Protocol) -> np.ndarray:
+    return np.stack(np.broadcast_arrays(*confusion_of(counts, columns)), axis=1)
+
+
+def _precision_and_recall(counts: np.ndarray, columns: slice, protocol: Protocol) -> np.ndarray:
+    confusion = confusion_of(counts, columns)
+    return np.stack([precision(confusion, protocol), recall(confusion, protocol)], axis=1)
+
+
+def _f_of_means(terms: np.ndarray, protocol: Protocol) -> np.ndarray:
+    mean_precision, mean_recall = terms[:, 0], terms[:, 1]
+    return ratio(
+        (1 + protocol.beta_squared) * mean_precision * mean_recall,
+        protocol.beta_squared * mean_precision + mean_recall,
+    )
+
+
+def auc(pair: MaskPair) -> float:
+    if pair.values.dtype == np.uint8 and (histogram := pair.derived(tally).histogram) is not None:
+        return auc_of_histograms(histogram[OBJECT], histogram[BACKGROUND])
+    inside, outside = pair.values[pair.mask.pixels], pair.values[~pair.mask.pixels]
+    inside.sort()
+    outside.sort()
+    return auc_of_sorted(inside, outside)

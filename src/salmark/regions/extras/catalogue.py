@@ -1,0 +1,189 @@
+"""The registry's entries for the measures that are computed on request, and the named sets."""
+
+import importlib
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from salmark.core.measure import Measure, Quantity
+from salmark.errors import SalmarkError
+from salmark.regions.catalogue import MODES
+from salmark.regions.confusion import Thresholded, iou
+from salmark.regions.pair import MaskPair
+from salmark.regions.tally import CURVE
+
+BOUNDARY_TOLERANCE = 0.008
+
+_LI = (
+    "Li, Xu, Bao, Yang, Cong, Cao and Huang (2024), Size-invariance matters: rethinking metrics and losses for "
+    "imbalanced multi-object salient object detection, ICML"
+)
+_WANG = "Wang, Ji, Shao, Cheng and Fan (2025), Context-measure: contextualizing metric for camouflage, arXiv:2512.07076"
+
+
+@dataclass(frozen=True)
+class _Deferred:
+    """An observer in a module of this package, which is imported only when the observer first runs."""
+
+    module: str
+    function: str
+    arguments: tuple[Any, ...] = ()
+
+    def __call__(self, pair: MaskPair) -> Any:
+        module = importlib.import_module(f"{__package__}.{self.module}")
+        return getattr(module, self.function)(pair, *self.arguments)
+
+
+def boundary_f(tolerance: float = BOUNDARY_TOLERANCE) -> Measure:
+    """The measure `boundary_f`, in which contours match within `tolerance` times the image's diagonal."""
+    if not 0 <= tolerance <= 1:
+        raise SalmarkError(
+            f"The boundary tolerance is {tolerance}, but must be a share of the image's diagonal, from 0 to 1. "
+            f"The usual one is {BOUNDARY_TOLERANCE}."
+        )
+    return Measure(
+        "boundary_f",
+        "bound F",
+        "higher",
+        (0, 1),
+        "F1 of the adaptive region's contour against the mask's, where pixels match within "
+        f"{100 * tolerance:g}% of the diagonal, rounded up",
+        "Perazzi, Pont-Tuset, McWilliams, Van Gool, Gross and Sorkine-Hornung (2016), A benchmark dataset and "
+        "evaluation methodology for video object segmentation, CVPR",
+        "A contour just out of reach counts as little as one far away, and inside and outside are not told apart.",
+        Quantity(_Deferred("boundaries", "boundary_f", (tolerance,)), needs=("object", "background")),
+        effort=0.5,
+    )
+
+
+def _boundary_iou(name: str, mode: str) -> Measure:
+    prefix, _, reading = MODES[mode]
+    derive = Thresholded(iou)
+    return Measure(
+        name,
+        f"{prefix} BIoU",
+        "higher",
+        (0, 1),
+        f"IoU of the rims of map and mask, each the image less its erosion by 2% of the diagonal, {reading}",
+        "Cheng, Girshick, Dollár, Berg and Kirillov (2021), Boundary IoU: improving object-centric image "
+        "segmentation evaluation, CVPR; computed as in BiRefNet",
+        "The rim is taken before the threshold, so for a soft map it is not the rim of the thresholded region.",
+        Quantity(_Deferred("boundaries", "selected_rim_pixels"), derive, CURVE, derive.pooling, ("object",)),
+        at_peak=mode == "max",
+        effort=0.5,
+    )
+
+
+def _multiscale_iou(mode: str) -> Measure:
+    prefix, columns, reading = MODES[mode]
+    is_curve = columns == CURVE
+    observer = _Deferred("multiscale", "curve") if is_curve else _Deferred("multiscale", "at_threshold", (columns,))
+    return Measure(
+        f"{mode}_msiou",
+        f"{prefix} MSIoU",
+        "higher",
+        (0, 1),
+        "the share of the cells with an edge of the mask that hold an edge of the map too, averaged over cells of "
+        f"1 to 512 pixels a side, {reading}",
+        "Ahmadzadeh, Kempton, Chen and Angryk (2021), Multiscale IOU: a metric for evaluation of salient object "
+        "detection with fine structures, ICIP",
+        "Ignores false edges, so noise scores nearly 1. As in PySODMetrics, its curve has one threshold more than "
+        "the others, which selects nothing.",
+        Quantity(observer, needs=("object",)),
+        at_peak=mode == "max",
+        effort=1.5 if is_curve else 0.5,
+    )
+
+
+def _size_invariant_f(mode: str) -> Measure:
+    prefix, _, reading = MODES[mode]
+    column = ("max", "mean", "adaptive", "binary").index(mode)
+    return Measure(
+        f"{mode}_si_f",
+        f"{prefix} SI-F",
+        "higher",
+        (0, 1),
+        "the mean over objects of F, with map and mask blanked outside that object's bounding box, "
+        + ("at each box's own best threshold" if mode == "max" else reading),
+        f"{_LI}; computed as in PySODMetrics",
+        "Ignores false positives outside the boxes, and parts under 50 pixels beside larger ones. It is never pooled.",
+        Quantity(_Deferred("size_invariant", "size_invariant_f"), columns=(column, column + 1), needs=("object",)),
+        effort=0.5,
+    )
+
+
+MEASURES = [
+    boundary_f(),
+    _boundary_iou("boundary_iou", "max"),
+    _boundary_iou("mean_boundary_iou", "mean"),
+    Measure(
+        "mba",
+        "mBA",
+        "higher",
+        (0, 1),
+        "the accuracy of the unscaled map, cut above 128 of 255, in five bands around the mask's contour",
+        "Cheng, Chung, Tai and Tang (2020), CascadePSP, CVPR; computed as in BiRefNet and InSPyReNet",
+        "Ignores errors away from the contour, and a blank map scores about 0.5.",
+        Quantity(_Deferred("boundaries", "mean_boundary_accuracy"), needs=("object", "background")),
+        effort=0.3,
+    ),
+    Measure(
+        "hce",
+        "HCE",
+        "lower",
+        (0, math.inf),
+        "the clicks needed to mend p > 0.5: polygon vertices along its errors, and one for each isolated error",
+        "Qin, Dai, Hu, Fan, Shao and Van Gool (2022), Highly accurate dichotomous image segmentation, ECCV",
+        "Grows with resolution and detail, forgives slivers along the outline, and a blank map needs few clicks. "
+        "It can move by a few clicks with the version of OpenCV, which simplifies the polygons.",
+        Quantity(_Deferred("correction", "correction_effort")),
+        effort=1.5,
+    ),
+    *map(_multiscale_iou, MODES),
+    Measure(
+        "si_mae",
+        "SI-MAE",
+        "lower",
+        (0, 1),
+        "the weighted mean of the MAE in each object's bounding box, with weight 1, and outside them all, with the "
+        "ratio of that area to the boxes' as its weight",
+        _LI,
+        "Equals MAE where there is one object. Parts under 50 pixels beside larger ones get no box.",
+        Quantity(_Deferred("size_invariant", "size_invariant_mae")),
+        effort=0.5,
+    ),
+    *map(_size_invariant_f, MODES),
+    Measure(
+        "context",
+        "Context",
+        "higher",
+        (0, 1),
+        "F1 of how far the blurred mask bears out the map and how far the blurred map covers the mask, with a "
+        "Gaussian shaped like the object",
+        _WANG,
+        "The blur has a fixed size in pixels, so a perfect map scores below 1, and far below on a small object.",
+        Quantity(_Deferred("context", "context"), needs=("object",)),
+        effort=1.5,
+    ),
+    Measure(
+        "camouflage_context",
+        "Camo context",
+        "higher",
+        (0, 1),
+        "the context measure with β² = 1.2, where an object pixel weighs up to twice as much if patches of the "
+        "surroundings can repaint it",
+        _WANG,
+        "An object too thin for a 7×7 patch counts as not camouflaged at all.",
+        Quantity(_Deferred("context", "camouflage_context"), needs=("object",)),
+        requires=("photo",),
+        effort=10,
+    ),
+]
+
+# The leading columns that BiRefNet's evaluator prints for the first three tasks, and PraNet's for polyps.
+SETS: dict[str, tuple[str, ...]] = {
+    "sod": ("s_measure", "max_f", "mean_e", "mae", "max_e", "mean_f", "weighted_f"),
+    "cod": ("s_measure", "weighted_f", "mean_f", "mean_e", "max_e", "mae"),
+    "dis": ("max_f", "weighted_f", "mae", "s_measure", "mean_e", "hce"),
+    "polyp": ("mean_dice", "mean_iou", "weighted_f", "s_measure", "mean_e", "mae", "max_e"),
+}

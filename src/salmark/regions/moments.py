@@ -1,0 +1,74 @@
+"""Measures that follow from the moments of the map: MAE, RMSE and the S-measure of Fan et al. (2017)."""
+
+import math
+
+import numpy as np
+
+from salmark.jit import kernel
+from salmark.regions.pair import MaskPair
+from salmark.regions.tally import BACKGROUND, COUNT, OBJECT, SQUARES, SUM, UNEVENNESS, tally
+
+_EPSILON = 2.0**-52
+
+
+def mae(pair: MaskPair) -> float:
+    return pair.derived(_scores)[0]
+
+
+def rmse(pair: MaskPair) -> float:
+    return pair.derived(_scores)[1]
+
+
+def s_measure(pair: MaskPair) -> float:
+    return pair.derived(_scores)[2]
+
+
+def _scores(pair: MaskPair) -> tuple[float, float, float]:
+    return _from_moments(pair.derived(tally).moments)
+
+
+@kernel
+def _from_moments(moments: np.ndarray) -> tuple[float, float, float]:
+    area, inside, inside_squares = _over_blocks(moments, OBJECT)
+    rest, outside, outside_squares = _over_blocks(moments, BACKGROUND)
+    size = area + rest
+    absolute = min(1.0, max(0.0, (area - inside + outside) / size))
+    squared = min(1.0, max(0.0, (area - 2 * inside + inside_squares + outside_squares) / size))
+    if area == 0 or rest == 0:
+        return absolute, math.sqrt(squared), 1 - absolute
+    objects = area * _evenness(inside / area, area, inside, inside_squares)
+    objects += rest * _evenness(1 - outside / rest, rest, outside, outside_squares)
+    regions = 0.0
+    for block in range(4):
+        regions += _weighted_similarity(moments[block, OBJECT], moments[block, BACKGROUND])
+    return absolute, math.sqrt(squared), min(1.0, max(0.0, (objects + regions) / (2 * size)))
+
+
+@kernel
+def _over_blocks(moments: np.ndarray, side: int) -> tuple[float, float, float]:
+    count = total = squares = 0.0
+    for block in range(4):
+        count += moments[block, side, COUNT]
+        total += moments[block, side, SUM]
+        squares += moments[block, side, SQUARES]
+    return count, total, squares
+
+
+@kernel
+def _evenness(agreement: float, count: float, total: float, squares: float) -> float:
+    deviation = math.sqrt(max(0.0, squares - total * total / count) / (count - 1)) if count > 1 else 0.0
+    return 2 * agreement / (agreement * agreement + 1 + deviation + _EPSILON)
+
+
+@kernel
+def _weighted_similarity(inside: np.ndarray, outside: np.ndarray) -> float:
+    """One block's structural similarity, times its number of pixels."""
+    area, size = inside[COUNT], inside[COUNT] + outside[COUNT]
+    if area == 0 or area == size:
+        return size if inside[UNEVENNESS] + outside[UNEVENNESS] == 0 else 0.0
+    map_mean, mask_mean = (inside[SUM] + outside[SUM]) / size, area / size
+    map_variance = (inside[SQUARES] + outside[SQUARES] - size * map_mean * map_mean) / (size - 1)
+    mask_variance = area * (1 - mask_mean) / (size - 1)
+    covariance = (inside[SUM] - area * map_mean) / (size - 1)
+    scale = (map_mean * map_mean + mask_mean * mask_mean) * (map_variance + mask_variance)
+    return size * 4 * map_mean * mask_mean * covariance / (scale + _EPSILON)

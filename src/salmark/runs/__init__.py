@@ -1,0 +1,1 @@
+"""A run: how it is planned and scored, its record, storage and merging."""

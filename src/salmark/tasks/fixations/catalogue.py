@@ -1,0 +1,163 @@
+"""The registry's entries for fixations."""
+
+from math import inf
+
+from salmark.core.measure import Measure, Quantity
+from salmark.regions.catalogue import ZHANG
+from salmark.tasks.fixations import distributions, ranks
+
+_BYLINSKII = (
+    "Bylinskii, Judd, Oliva, Torralba and Durand (2019), What do different evaluation metrics tell us about "
+    "saliency models?, IEEE TPAMI"
+)
+_KUMMERER = "Kümmerer, Wallis and Bethge (2018), Saliency benchmarking made easy, ECCV"
+
+CURVES = {"roc": Quantity(ranks.auc_and_roc, columns=(1, None))}
+
+MEASURES = [
+    Measure(
+        "auc",
+        "AUC",
+        "higher",
+        (0, 1),
+        "the chance that a fixation outranks a pixel, ties counted half",
+        _KUMMERER,
+        "A blob at the center scores about 0.75, and good models crowd near the top.",
+        Quantity(ranks.auc_and_roc, columns=(0, 1)),
+        requires=("points",),
+    ),
+    Measure(
+        "auc_judd",
+        "AUC-Judd",
+        "higher",
+        (0, 1),
+        "the area with thresholds at the fixated pixels alone; its expectation when noise breaks ties",
+        _BYLINSKII,
+        "Too high by up to 1 / (2n) for n fixations.",
+        Quantity(ranks.auc_judd),
+        requires=("points",),
+    ),
+    Measure(
+        "auc_borji",
+        "AUC-Borji",
+        "higher",
+        (0, 1),
+        "the area with 11 thresholds and random pixels as negatives; its expectation",
+        _BYLINSKII,
+        "The coarse thresholds cost a peaked map up to 0.04.",
+        Quantity(ranks.auc_borji),
+        requires=("points",),
+    ),
+    Measure(
+        "shuffled_auc",
+        "sAUC",
+        "higher",
+        (0, 1),
+        "the chance that a fixation outranks one from another image, ties counted half",
+        _KUMMERER,
+        "Punishes a map for a true center bias, and depends on the other images.",
+        Quantity(ranks.shuffled_auc),
+        requires=("points", "other images"),
+    ),
+    Measure(
+        "nss",
+        "NSS",
+        "higher",
+        (-inf, inf),
+        "the mean of the standardised map at the fixations",
+        _BYLINSKII,
+        "Rewards sharpening a map, which adds nothing to what it knows.",
+        Quantity(distributions.nss),
+        requires=("points",),
+    ),
+    Measure(
+        "cc",
+        "CC",
+        "higher",
+        (-1, 1),
+        "Pearson's correlation of S and G",
+        _BYLINSKII,
+        "Moves by 0.1 between the blurs in common use.",
+        Quantity(distributions.cc),
+        requires=("density",),
+    ),
+    Measure(
+        "sim",
+        "SIM",
+        "higher",
+        (0, 1),
+        "Σ min(Ŝ, Ĝ)",
+        _BYLINSKII,
+        "A constant floor under the map can halve it.",
+        Quantity(distributions.sim),
+        requires=("density",),
+    ),
+    Measure(
+        "kl",
+        "KL",
+        "lower",
+        (0, inf),
+        "Σ Ĝ·ln(ε + Ĝ / (Ŝ + ε)), in nats",
+        _BYLINSKII,
+        "Density on a map's zeros costs about 25 nats a unit, so saving a map in 8 bits can triple it.",
+        Quantity(distributions.kl),
+        requires=("density",),
+    ),
+    Measure(
+        "info_gain",
+        "IG",
+        "higher",
+        (-inf, inf),
+        "bits per fixation that Ŝ gains over the center bias of the other images, each with a uniform share",
+        _BYLINSKII,
+        "Reads the map as a probability, which most maps were not made to be.",
+        Quantity(distributions.info_gain),
+        requires=("points", "baseline"),
+    ),
+    Measure(
+        "emd",
+        "EMD",
+        "lower",
+        (0, inf),
+        "the least mass × distance that turns Ŝ into Ĝ, in cells of 32 pixels",
+        _BYLINSKII,
+        "Depends on resolution. Needs the emd extra.",
+        Quantity(distributions.emd),
+        requires=("density",),
+        effort=15,
+    ),
+    Measure(
+        "rmse",
+        "RMSE",
+        "lower",
+        (0, 1),
+        "the root mean square difference of the scaled map and G scaled to 0..1",
+        ZHANG,
+        "A blank map does well, as a density is dark nearly everywhere.",
+        Quantity(distributions.rmse),
+        requires=("density",),
+    ),
+    Measure(
+        "area_bias",
+        "area bias",
+        "zero",
+        (-1, 1),
+        "the share of pixels above 0.5 in the scaled map, less that in G scaled to 0..1",
+        ZHANG,
+        "A region of the right size in the wrong place scores 0, and the truth's area grows with the blur.",
+        Quantity(distributions.areas, columns=(0, 1)),
+        requires=("density",),
+        truth_area=Quantity(distributions.areas, columns=(1, 2)),
+    ),
+]
+
+OF_POINTS = {measure.quantity.observe for measure in MEASURES if measure.quantity and "points" in measure.requires}
+
+SETS: dict[str, tuple[str, ...]] = {
+    "default": (
+        *("auc", "auc_judd", "auc_borji", "shuffled_auc", "nss", "cc", "sim", "kl", "info_gain"),
+        *("rmse", "adaptive_precision", "adaptive_recall", "adaptive_f", "area_bias"),
+    ),
+    "mit": ("auc_judd", "sim", "emd", "auc_borji", "shuffled_auc", "cc", "nss", "kl"),
+    "tuebingen": ("info_gain", "auc", "shuffled_auc", "nss", "cc", "kl", "sim"),
+}

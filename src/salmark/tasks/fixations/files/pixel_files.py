@@ -1,0 +1,49 @@
+"""Fixations from a folder of point images or .mat files, most of which hold one image each."""
+
+import os
+from collections import defaultdict
+
+from salmark.errors import FileError, SalmarkError, some
+from salmark.io.images import decode
+from salmark.io.sources import image_key, list_images
+from salmark.tasks.fixations.files import sigmas
+from salmark.tasks.fixations.files.matlab_files import read_matlab
+from salmark.tasks.fixations.files.options import FixationOptions
+from salmark.tasks.fixations.files.point_images import lit_points
+from salmark.tasks.fixations.files.points import Contents
+
+
+def read_pixel_files(location: str, options: FixationOptions) -> Contents:
+    listing = list_images(location, "point image")
+    files = listing.files
+    stems = {image_key(name.rpartition("/")[2]) for name in files}
+    if len(stems) == len(files) and not listing.clips:
+        files = {name.rpartition("/")[2]: path for name, path in files.items()}
+    whole = Contents(clips=listing.clips, notes=listing.notes, on_image=True)
+    blurs = set()
+    faults = defaultdict(list)
+    for name, path in sorted(files.items()):
+        try:
+            part = _read_file(path, name, options)
+        except FileError as error:
+            faults[error.cause].append(error.path)
+            continue
+        if repeated := sorted(image for image in part.points if image in whole.points):
+            raise FileError(path, f"repeats the images {some(repeated)} of another file. Pass just one of them.")
+        whole.points |= part.points
+        whole.shapes |= part.shapes
+        whole.notes += [note for note in part.notes if note not in whole.notes]
+        blurs.add(part.sigma)
+    if faults:
+        raise SalmarkError("\n".join(f"{some(paths, 20)}: {cause}" for cause, paths in faults.items()))
+    whole.sigma = blurs.pop() if len(blurs) == 1 else None
+    return whole
+
+
+def _read_file(path: str, name: str, options: FixationOptions) -> Contents:
+    stem, extension = os.path.splitext(path.lower())
+    if extension == ".mat":
+        return read_matlab(path, name, options)
+    points, shape = lit_points(decode(path), path)
+    is_mit = stem.endswith("_fixpts") and max(shape) == 1024
+    return Contents({name: points}, {name: shape}, sigma=sigmas.MIT if is_mit else None)

@@ -1,0 +1,72 @@
+"""The points of one image: as a file gives them, and as the measures take them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+Shape = tuple[int, int]
+
+
+class Fixations(NamedTuple):
+    """Coordinates inside an image, counted from 0 at its top left corner, so that floor gives the pixel."""
+
+    x: np.ndarray
+    y: np.ndarray
+    observers: np.ndarray | None
+    """A small integer for each point, which tells apart the observers of this image."""
+    shape: Shape
+
+
+@dataclass(frozen=True)
+class Coordinates:
+    """Coordinates in the file's own frame, counted from 0. Each observer's are in the order of viewing."""
+
+    x: np.ndarray
+    y: np.ndarray
+    observers: np.ndarray | None = None
+    extents: np.ndarray | None = None
+    """The width and height that the image had in that frame, for each point, if the file says."""
+
+    def __getitem__(self, chosen: np.ndarray | slice) -> "Coordinates":
+        arrays = (self.observers, self.extents)
+        return Coordinates(self.x[chosen], self.y[chosen], *(None if a is None else a[chosen] for a in arrays))
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    def compacted(self) -> "Coordinates":
+        return replace(self, x=compact(self.x), y=compact(self.y))
+
+
+@dataclass
+class Contents:
+    """What a reader found."""
+
+    points: dict[str, Coordinates] = field(default_factory=dict)
+    shapes: dict[str, Shape] = field(default_factory=dict)
+    clips: dict[str, str] = field(default_factory=dict)
+    sigma: float | None = None
+    notes: list[str] = field(default_factory=list)
+    on_image: bool = False
+    """Whether the format itself ties the coordinates to the image, which leaves --screen nothing to do."""
+
+
+def compact(values: np.ndarray) -> np.ndarray:
+    """Whole numbers as int16 or int32, which keeps tens of millions of points small; others as float64."""
+    largest = max(-float(values.min(initial=0)), float(values.max(initial=0)))
+    if largest < 2**31 - 1:
+        whole = values.astype(np.int16 if largest < 2**15 - 1 else np.int32, copy=False)
+        if values.dtype.kind != "f" or (whole == values).all():
+            return whole
+    return values.astype(np.float64, copy=False)
+
+
+def from_scanpaths(scanpaths: Sequence[np.ndarray], observers: Sequence[int] | None = None) -> Coordinates:
+    """Join arrays of rows (x, y). By default each is from another observer."""
+    if not scanpaths:
+        scanpaths, observers = [np.empty((0, 2))], None
+    labels = compact(np.arange(len(scanpaths)) if observers is None else np.array(observers))
+    x, y = np.concatenate(scanpaths).T.copy()
+    return Coordinates(x, y, np.repeat(labels, [len(scanpath) for scanpath in scanpaths])).compacted()

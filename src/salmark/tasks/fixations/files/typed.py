@@ -1,0 +1,54 @@
+"""Sizes and the options of fixation files, as users type them."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from salmark.errors import SalmarkError
+from salmark.tasks.fixations.files import FixationOptions
+
+
+def width_and_height(size: str | Sequence[int], option: str) -> tuple[int, int]:
+    parts = re.split(r"[x×*,，]", size.lower()) if isinstance(size, str) else size
+    try:
+        width, height = (int(part) for part in parts)
+    except (TypeError, ValueError):
+        width = height = 0
+    if min(width, height) < 1:
+        raise SalmarkError(f"{option} is {size!r}. Give a width and a height, such as 800x600.")
+    return width, height
+
+
+def _placement(placement: str | Sequence[float]) -> Any:
+    if isinstance(placement, str) and "," not in placement:
+        return "centre" if placement == "center" else placement
+    try:
+        return tuple(map(float, placement.split(",") if isinstance(placement, str) else placement))
+    except ValueError as error:
+        raise SalmarkError(f"--placement is {placement!r}. Give x,y,w,h, such as 560,240,800,600.") from error
+
+
+def _columns(columns: str | Mapping[str, str]) -> Mapping[str, str]:
+    if not isinstance(columns, str):
+        return columns
+    # A column's name may hold commas, so only one before a role starts a new part.
+    parts = [part.partition("=") for part in re.split(r"[,，](?=\s*\w+\s*=)", columns)]
+    if not all(sign for _, sign, _ in parts):
+        raise SalmarkError(f"--columns is {columns!r}. Give roles and names, such as image=Stimulus,x=PosX,y=PosY.")
+    return {role.strip().lower(): name.strip() for role, _, name in parts}
+
+
+def fixation_options(
+    columns: str | Mapping[str, str] | None = None,
+    one_based: bool = False,
+    drop_first: bool = False,
+    screen: str | Sequence[int] | None = None,
+    placement: str | Sequence[float] | None = None,
+) -> FixationOptions:
+    return FixationOptions(
+        _columns(columns or {}),
+        one_based,
+        drop_first,
+        None if screen is None else width_and_height(screen, "--screen"),
+        _placement(placement or "centre"),
+    )

@@ -1,0 +1,144 @@
+"""One map beside one image's fixations."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy import uint64
+
+from salmark.arrays import frozen
+from salmark.core.protocol import FixationProtocol
+from salmark.jit import kernel
+from salmark.regions.mask import Mask
+from salmark.regions.pair import MaskPair
+from salmark.tasks.fixations.gaze import Gaze
+
+_LEVELS = np.arange(256.0)
+
+
+class Values(NamedTuple):
+    """A multiset of a map's values, in ascending order."""
+
+    values: np.ndarray
+    before: np.ndarray | None = None
+    """How many come before each entry, and then how many there are. None if each entry is one."""
+
+    @classmethod
+    def counted(cls, values: np.ndarray, counts: np.ndarray) -> "Values":
+        before = np.zeros(len(counts) + 1, np.int64)
+        np.cumsum(counts, out=before[1:])
+        return cls(values, before)
+
+    @property
+    def size(self) -> int:
+        return len(self.values) if self.before is None else int(self.before[-1])
+
+    def ranks(self, probes: np.ndarray) -> np.ndarray:
+        """How many values are below each probe, and how many are at most that, shaped 2 × probes."""
+        probes = probes.astype(self.values.dtype, copy=False)
+        places = np.array([self.values.searchsorted(probes, "left"), self.values.searchsorted(probes, "right")])
+        return places if self.before is None else self.before[places]
+
+
+class Levels(NamedTuple):
+    """The map's values, each with its number of pixels and the density on them."""
+
+    values: np.ndarray
+    counts: np.ndarray | None
+    """None if each value is one pixel's."""
+    mass: np.ndarray | None
+
+    def total(self, terms: np.ndarray) -> float:
+        """Sum one term for each value over the pixels."""
+        return float((terms if self.counts is None else terms * self.counts).sum())
+
+
+class FixationPair(MaskPair):
+    """It is a `MaskPair` too, whose mask is the region that draws the gaze."""
+
+    protocol: FixationProtocol
+    _clips_overshoot = False
+
+    def __init__(self, values: np.ndarray, gaze: Gaze, protocol: FixationProtocol) -> None:
+        self.gaze = gaze
+        super().__init__(values, gaze, protocol)
+        self.flat = self.values.reshape(-1)
+
+    @property
+    def mask(self) -> Mask:
+        return self.gaze.region
+
+    @cached_property
+    def levels(self) -> Levels:
+        density = self.gaze.density.values.reshape(-1) if self.gaze.has_density else None
+        if self.values.dtype != np.uint8:
+            return Levels(self.flat.astype(np.float64), None, density)
+        counts, mass = _by_level(self.flat, density)
+        used = np.flatnonzero(counts)
+        return Levels(_LEVELS[used], counts[used], mass[used])
+
+    @cached_property
+    def extremes(self) -> tuple[float, float]:
+        values = self.levels.values
+        return float(values.min()), float(values.max())
+
+    @cached_property
+    def moments(self) -> tuple[float, float]:
+        """The mean, and the sum of squared deviations from it."""
+        low, high = self.extremes
+        if low == high:
+            return low, 0.0
+        mean = self.levels.total(self.levels.values) / self.flat.size
+        return mean, self.levels.total(np.square(self.levels.values - mean))
+
+    @cached_property
+    def everywhere(self) -> Values:
+        values, counts, _ = self.levels
+        return Values(np.sort(self.flat)) if counts is None else Values.counted(values, counts)
+
+    @cached_property
+    def fixated(self) -> np.ndarray:
+        """The values at the fixations, ascending."""
+        return self.at(self.gaze.pixels).values
+
+    def at(self, pixels: np.ndarray, counts: np.ndarray | None = None) -> Values:
+        if counts is None:
+            return Values(np.sort(self.flat[pixels], kind="stable" if self.flat.itemsize < 4 else None))
+        if self.values.dtype == np.uint8:
+            return Values.counted(_LEVELS, _levels_at(self.flat, pixels, frozen(counts)))
+        values = self.flat[pixels]
+        order = values.argsort()
+        return Values.counted(values[order], counts[order])
+
+
+@kernel
+def _by_level(levels: np.ndarray, density: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """Count and density by level. Four tables let equal neighbours add up in parallel."""
+    counts, masses = np.zeros((4, 264), np.int32), np.zeros((4, 264))
+    whole = len(levels) // 4 * 4
+    for start in range(uint64(whole // 4)):
+        for lane in range(4):
+            index = uint64(4) * start + uint64(lane)
+            counts[lane, levels[index]] += 1
+            if density is not None:
+                masses[lane, levels[index]] += density[index]
+    for rest in range(whole, len(levels)):
+        counts[0, levels[rest]] += 1
+        if density is not None:
+            masses[0, levels[rest]] += density[rest]
+    for lane in range(1, 4):
+        for level in range(256):
+            counts[0, level] += counts[lane, level]
+            masses[0, level] += masses[lane, level]
+    return counts[0, :256], masses[0, :256]
+
+
+@kernel
+def _levels_at(levels: np.ndarray, pixels: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    tables = np.zeros((4, 264), np.int64)
+    for index in range(uint64(len(pixels))):
+        tables[index % uint64(4), levels[np.uint32(pixels[index])]] += counts[index]
+    for lane in range(1, 4):
+        for level in range(256):
+            tables[0, level] += tables[lane, level]
+    return tables[0, :256]
