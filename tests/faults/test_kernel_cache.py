@@ -8,6 +8,9 @@ import numba
 import numpy as np
 import pytest
 from faults.processes import environment, output_of, posix_only, python_running
+from numba.core import caching
+
+from salmark import jit
 
 SOURCE = """
 from salmark.jit import kernel
@@ -95,3 +98,51 @@ def test_no_folder_need_be_writable(source):
     homeless = environment(HOME=os.devnull, XDG_CACHE_HOME=os.devnull, NUMBA_CACHE_DIR="")
     assert output_of(CALL.format("uint8"), cwd=source.parent, env=homeless) == "2\n"
     assert not list(source.parent.rglob("*.nbc"))
+
+
+# As a later release might be: Numba's own module for the cache, with some of its text replaced.
+CHANGED_NUMBA = """
+import inspect, re, sys
+from numba.core import caching, dispatcher
+
+text, count = re.subn(sys.argv[1], sys.argv[2], inspect.getsource(caching))
+assert count
+exec(text, vars(caching))
+dispatcher.FunctionCache = caching.FunctionCache
+
+import numpy, summing
+print(summing.first(numpy.ones(1)), sum(summing.first.stats.cache_hits.values()))
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "hits"),
+    [
+        (r"\b(_cache_file|IndexDataCacheFile)\b", r"new_\1", 1),
+        (r"\b_load_overload\b", "_fetch", 1),
+        (r"\b(load|save)(?=\((self, )?key)", r"\1_entry", 1),
+        (r"\b(load|save)\((self, )?key", r"\g<0>, pickle", 0),
+    ],
+    ids=["other files", "other loader", "other methods", "other arguments"],
+)
+def test_a_change_to_numbas_private_parts_costs_only_time(source, old, new, hits):
+    options = {"cwd": source.parent, "env": environment(NUMBA_CACHE_DIR=source.parent / "cache")}
+    assert output_of(CHANGED_NUMBA, old, new, **options) == "2.0 0\n"
+    assert output_of(CHANGED_NUMBA, old, new, **options) == f"2.0 {hits}\n"
+
+
+def test_a_private_module_of_numba_may_go(source, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.delattr(numba.core, "serialize")
+        patch.setitem(sys.modules, "numba.core.serialize", None)
+        function = jit.kernel(lambda value: value + 1)
+    assert function(1) == 2
+
+
+def test_an_untested_release_loads_in_its_own_way(source, monkeypatch):
+    run(source)
+    monkeypatch.setattr(jit, "_NEWEST_TESTED", (0, 0))
+    loads, load = [], caching.Cache.load_overload
+    monkeypatch.setattr(caching.Cache, "load_overload", lambda *arguments: loads.append(1) or load(*arguments))
+    assert run(source) == ([3, 1.5], 2)
+    assert len(loads) == 2
