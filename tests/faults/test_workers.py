@@ -45,6 +45,32 @@ def test_a_killed_worker_is_an_error(moment):
     assert output.endswith("[]\n")
 
 
+# As a later release might be: loky's own module for the pool, with other names for its private parts.
+CHANGED_LOKY = """
+import inspect, os, re, loky
+from loky import process_executor
+from salmark.evaluation import pool
+
+private = r"[.]_(processes|result_queue|executor_manager_thread)(?![_a-z])"
+text, count = re.subn(private, lambda found: found[0] + "_new", inspect.getsource(process_executor))
+assert count
+exec(text, vars(process_executor))
+loky.ProcessPoolExecutor = process_executor.ProcessPoolExecutor
+pool._SECONDS_TO_STOP = 1
+
+from faults.test_workers import absolute_values
+print(absolute_values())
+"""
+
+
+@pytest.mark.parametrize("moment", ["working", pytest.param("sending", marks=posix_only)])
+def test_loky_may_change_its_private_parts(moment):
+    # Left with half a result, loky itself would keep Python from exiting.
+    output = output_of(CHANGED_LOKY + DYING + "sys.stdout.flush(); os._exit(0)", moment)
+    assert output.startswith("[(0, 1), (1, 2), (2, 3)]\nA worker process was killed")
+    assert output.endswith("[]\n")
+
+
 @pytest.mark.parametrize(
     "allocate",
     [lambda side: np.ones((side, side)), lambda side: cv2.resize(np.ones((2, 2)), (side, side))],

@@ -8,34 +8,55 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Iterator
-from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from typing import Any
 
 ONE_THREAD_EACH = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
 )
+_SECONDS_TO_STOP = 10
 
 
 @contextmanager
-def local_pool(size: int) -> Iterator[Any]:
+def local_pool(size: int) -> Iterator[tuple[Executor, Callable[[], None]]]:
+    """The pool, and a function that raises if one of its workers has died."""
     import loky
+    from loky.backend import get_context
 
-    pool = loky.ProcessPoolExecutor(size, env=ONE_THREAD_EACH, initializer=_serve, initargs=(os.getpid(),))
+    context = _WatchedContext(get_context())
+    pool = loky.ProcessPoolExecutor(
+        size, context=context, env=ONE_THREAD_EACH, initializer=_serve, initargs=(os.getpid(),)
+    )
     try:
         # On another thread, Ctrl-C is neither lost nor able to leave a worker half started.
         with ThreadPoolExecutor(1) as starter:
             starter.submit(_start, pool).result()
-        yield pool
+        yield pool, context.raise_if_broken
     finally:
-        _stop(pool)
+        _stop(pool, context.processes)
 
 
-def raise_if_broken(pool: Any) -> None:
-    """loky misses the death of a worker that was sending a result, and waits for the rest of it."""
-    if any(process.exitcode for process in list(pool._processes.values())):
-        raise BrokenExecutor
+class _WatchedContext:
+    """A multiprocessing context that remembers its processes."""
+
+    def __init__(self, context: Any) -> None:
+        self.context = context
+        self.processes: list[Any] = []
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.context, name)
+
+    def Process(self, *arguments: Any, **options: Any) -> Any:
+        process = self.context.Process(*arguments, **options)
+        self.processes.append(process)
+        return process
+
+    def raise_if_broken(self) -> None:
+        """loky misses the death of a worker that was sending a result, and waits for the rest of it."""
+        if any(process.exitcode for process in self.processes):
+            raise BrokenExecutor
 
 
 def _start(pool: Any) -> None:
@@ -48,17 +69,19 @@ def _start(pool: Any) -> None:
     pool.submit(int)
 
 
-def _stop(pool: Any) -> None:
-    results, manager = pool._result_queue, pool._executor_manager_thread
-    pool.shutdown(wait=False, kill_workers=True)
-    if manager is not None:
-        manager.join(0.3)
-        if manager.is_alive():
-            # It waits for the rest of a result until nobody is left who could write it.
-            for process in list(pool._processes.values()):
+def _stop(pool: Any, processes: list[Any]) -> None:
+    stopper = threading.Thread(target=pool.shutdown, kwargs={"kill_workers": True}, daemon=True)
+    stopper.start()
+    stopper.join(0.3)
+    if stopper.is_alive():
+        # loky waits for the rest of a result until nobody is left who could write it.
+        for process in processes:
+            if process.is_alive():
                 process.terminate()
-            results._writer.close()
-            manager.join()
+        # The only private part of loky that is used. Without it, that wait keeps Python from exiting.
+        with suppress(Exception):
+            pool._result_queue._writer.close()
+        stopper.join(_SECONDS_TO_STOP)
 
 
 def _serve(parent_id: int) -> None:

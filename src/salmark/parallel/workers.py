@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 from salmark.errors import SalmarkError
 from salmark.parallel.capacity import process_count
 from salmark.parallel.cluster import Cluster, is_dask
-from salmark.parallel.pool import local_pool, raise_if_broken
+from salmark.parallel.pool import local_pool
 from salmark.version import __version__
 
 Chunk = TypeVar("Chunk")
@@ -64,8 +64,8 @@ def run_chunks(
             checked = partial(_on_same_version, __version__, function)
             yield from _on_executor(partial(compute.executor.submit, checked), chunks)
         elif (others := min(len(chunks), process_count(compute.workers, seconds, memory)) - 1) > 0:
-            with local_pool(others) as pool:
-                yield from _beside_pool(function, chunks, pool, others)
+            with local_pool(others) as (pool, watch):
+                yield from _beside_pool(function, chunks, pool, others, watch)
         else:
             yield from enumerate(map(function, chunks))
     except BrokenExecutor as error:
@@ -83,7 +83,7 @@ def run_chunks(
 
 
 def _beside_pool(
-    function: Callable[[Chunk], Result], chunks: Sequence[Chunk], pool: Executor, others: int
+    function: Callable[[Chunk], Result], chunks: Sequence[Chunk], pool: Executor, others: int, watch: Callable[[], None]
 ) -> Iterator[tuple[int, Result]]:
     waiting = deque(range(len(chunks)))
     running: dict[Future[Result], int] = {}
@@ -95,9 +95,9 @@ def _beside_pool(
         index = waiting.popleft()
         yield index, function(chunks[index])
         yield from _finished(running, timeout=0)
-        raise_if_broken(pool)
+        watch()
     while running:
-        raise_if_broken(pool)
+        watch()
         yield from _finished(running)
 
 
