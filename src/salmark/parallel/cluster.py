@@ -5,7 +5,7 @@ import pickle
 import sys
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -17,7 +17,7 @@ _FIRST_NOTICE_SECONDS, _SECONDS_BETWEEN_NOTICES = 2, 30
 
 
 @contextmanager
-def dask_executor(address: str) -> Iterator[Executor]:
+def dask_executor(address: str) -> Iterator[Any]:
     distributed = import_extra("distributed", extra="dask", package="dask[distributed]", purpose="--scheduler")
     try:
         client = distributed.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
@@ -28,7 +28,7 @@ def dask_executor(address: str) -> Iterator[Executor]:
     level = log.level
     log.setLevel(logging.CRITICAL + 1)
     try:
-        yield client.get_executor()
+        yield client
     finally:
         client.close()
         log.setLevel(level)
@@ -45,9 +45,10 @@ class Cluster:
     """
 
     def __init__(self, executor: Any) -> None:
-        self.executor = executor.get_executor() if hasattr(executor, "get_executor") else executor
-        self.client = self.executor._client
-        self.address = self.client.scheduler.address if self.client.scheduler else "its address"
+        # A client's executor does not tell its client, so then the scheduler cannot be watched.
+        self.client = executor if hasattr(executor, "get_executor") else None
+        self.executor = self.client.get_executor() if self.client else executor
+        self.address = self.client.scheduler.address if self.client and self.client.scheduler else "its address"
         self.next_notice = time.monotonic() + _FIRST_NOTICE_SECONDS
         self.task = _portable_task()
 
@@ -70,6 +71,8 @@ class Cluster:
 
     def report_if_idle(self) -> None:
         """A batch queue may take hours to start workers, so their absence is no error."""
+        if self.client is None:
+            return
         if self.client.status != "running":
             raise ConnectionError
         if time.monotonic() > self.next_notice:
@@ -91,17 +94,19 @@ class Cluster:
                 "Give each more memory, or look in its log."
             ) from error
         except Exception as error:
-            if self._is_connected():
+            if self.client is None or _is_connected(self.client):
                 raise
             raise SalmarkError(
                 f"The connection to the Dask scheduler at {self.address} was lost, so there is no result. "
                 "Start the scheduler and run again."
             ) from error
 
-    def _is_connected(self) -> bool:
-        with suppress(AttributeError):
-            return self.client.status == "running" and not self.client.scheduler_comm.comm.closed()
-        return False
+
+def _is_connected(client: Any) -> bool:
+    # The status changes a moment after the loss, so the scheduler is asked too.
+    with suppress(Exception):
+        return client.status == "running" and client.nthreads() is not None
+    return False
 
 
 def _portable_task() -> Callable[[str, bytes], bytes | str]:
