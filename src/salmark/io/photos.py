@@ -17,15 +17,15 @@ def read_photo(path: FilePath, *, fit: tuple[int, int] | None = None) -> np.ndar
     from PIL import Image, ImageOps
 
     with verified(path) as image:
-        is_turned = image.getexif().get(_EXIF_ORIENTATION) in _QUARTER_TURNS
+        orientation = image.getexif().get(_EXIF_ORIENTATION, 1)
         fits_unturned = fit is not None and (fit[0] - fit[1]) * (image.height - image.width) > 0
-        if not (is_turned and fits_unturned):
-            ImageOps.exif_transpose(image, in_place=True)
+        if orientation != 1 and not (orientation in _QUARTER_TURNS and fits_unturned):
+            image = ImageOps.exif_transpose(image)
         if image.mode.startswith(("I", "F")):
             grey = np.asarray(image, np.float32)
             white = 1 if grey.max() <= 1 and image.mode == "F" else 255 if grey.max() <= 255 else 65535
             image = Image.fromarray(np.rint(np.clip(grey * (255 / white), 0, 255)).astype(np.uint8))
-        if image.has_transparency_data:
+        if image.mode.endswith(("A", "a")) or "transparency" in image.info:
             # What lies under transparent pixels is arbitrary; viewers show them on white.
             image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
         return np.array(image if image.mode == "RGB" else image.convert("RGB"))

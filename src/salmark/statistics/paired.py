@@ -166,9 +166,14 @@ def _wilcoxon(differences: np.ndarray) -> tuple[float, float]:
     if not len(nonzero):
         return 0.0, 1.0
     signed_ranks = rankdata(abs(nonzero)) * np.sign(nonzero)
+    total = float(signed_ranks.sum())
     # With ties among so few, SciPy also tries every sign pattern, but a thousand times more slowly.
-    is_few = len(differences) <= _FEW
-    return float(signed_ranks.sum()), _sign_flips(signed_ranks, 0) if is_few else float(wilcoxon(differences).pvalue)
+    if len(differences) <= _FEW:
+        return total, _sign_flips(signed_ranks, 0)
+    # With ties or zeros the exact distribution is wrong, yet old releases of SciPy would use it.
+    if len(np.unique(abs(nonzero))) < len(differences):
+        return total, math.erfc(abs(total) / math.sqrt(2 * (signed_ranks @ signed_ranks)))
+    return total, float(wilcoxon(differences).pvalue)
 
 
 def _sign_flips(differences: np.ndarray, seed: int) -> float:

@@ -114,8 +114,11 @@ class Canvas:
 
     def add_legend(self, figure: Figure, models: Sequence[str], **placement: Any) -> None:
         handles = [Line2D([], [], **self.line_style(model)) for model in models]
-        labels = [self.label(model) for model in models]
-        figure.legend(handles, labels, handlelength=3.2, columnspacing=1.2, labelspacing=0.35, **placement)
+        blanks = [" "] * len(models)
+        legend = figure.legend(handles, blanks, handlelength=3.2, columnspacing=1.2, labelspacing=0.35, **placement)
+        # Before 3.10, Matplotlib would leave out a name that starts with an underscore.
+        for text, model in zip(legend.texts, models, strict=True):
+            text.set_text(self.label(model))
 
 
 def add_panel(figure: Figure, left: float, top: float, width: float, height: float) -> Axes:
