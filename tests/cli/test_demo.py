@@ -16,7 +16,7 @@ def few_scenes(monkeypatch):
 def run(*arguments):
     finished = CliRunner().invoke(app, ["demo", "--workers", "1", *map(str, arguments)], catch_exceptions=False)
     assert finished.exit_code == 0
-    assert "synthetic" in finished.stderr
+    assert "synthetic" in finished.output
     return finished.stdout
 
 

@@ -55,7 +55,7 @@ def test_f_of_means_gets_a_paired_bootstrap(tmp_path, rng):
         means = [sample.mean() for sample in samples]
         return f_of(*means[:2]) - f_of(*means[2:])
 
-    error = stats.bootstrap(columns, gap, paired=True, rng=0, n_resamples=2000, method="basic").standard_error
+    error = stats.bootstrap(columns, gap, paired=True, random_state=0, n_resamples=2000, method="basic").standard_error
     test = results.compare().filter(measure="adaptive_f").row(0, named=True)
     assert (test["test"], test["difference"]) == ("paired bootstrap", pytest.approx(gap(*columns)))
     assert test["statistic"] == pytest.approx(gap(*columns) / error, rel=0.08)

@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 from scipy import ndimage, stats
 from support import save, write_video
+from scipy.integrate import trapezoid
 
 import salmark
 
@@ -85,7 +86,7 @@ def test_reference_rows(study, tmp_path):
 
 def test_the_roc_curve_encloses_the_auc(study, tmp_path):
     results = run(tmp_path)
-    assert np.trapezoid(results.curves()["roc"], dx=1 / 255) == pytest.approx(results.value("auc"), abs=1e-3)
+    assert trapezoid(results.curves()["roc"], dx=1 / 255) == pytest.approx(results.value("auc"), abs=1e-3)
 
 
 def test_saved_densities_give_the_same_scores(study, tmp_path):

@@ -69,7 +69,7 @@ def _writers():
         "lossy.webp": (rgb, {}),
         "lossless.webp": (grey, {"lossless": True}),
         "grey.gif": (grey, {}),
-        "deep.pgm": (deep, {}),
+        "deep.pgm": (deep.astype(np.int32), {}),
         "rgb.ppm": (rgb, {}),
         "bits.pbm": (mask, {}),
         "float.npy": (np.float32(grey / 255), {}),

@@ -86,7 +86,8 @@ def on_every_worker(cluster, change, undo):
 
 @linux_only
 def test_the_cluster_listens_on_the_loopback_address_alone(cluster):
-    ports = [port for process in (cluster.scheduler, *cluster.workers) for port in process.net_connections()]
+    members = {process.pid for process in (cluster.scheduler, *cluster.workers)}
+    ports = [port for port in psutil.net_connections() if port.pid in members]
     assert {port.laddr.ip for port in ports if port.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
 
 

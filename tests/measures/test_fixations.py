@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from scipy import ndimage, stats
+from scipy.integrate import trapezoid
 from scipy.io import loadmat
 
 import salmark
@@ -120,7 +121,7 @@ def test_judd_is_the_mean_of_jittered_runs(rng):
     for _ in range(3000):
         jittered = saliency + rng.random(saliency.shape) / 1000
         rates = [(jittered[~fixated] >= level).mean() for level in np.sort(jittered[fixated])[::-1]]
-        areas.append(np.trapezoid([*np.arange(7) / 6, 1], [0, *rates, 1]))
+        areas.append(trapezoid([*np.arange(7) / 6, 1], [0, *rates, 1]))
     found = salmark.score(saliency, fixations=np.argwhere(fixated)[:, ::-1])["auc_judd"]
     assert found == pytest.approx(np.mean(areas), abs=4 * stats.sem(areas))
 

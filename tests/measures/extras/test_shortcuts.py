@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy import ndimage
+from scipy.integrate import trapezoid
 from scipy.spatial.distance import cdist
 from skimage.morphology import skeletonize
 
@@ -44,7 +45,7 @@ def test_multiscale_iou_sees_the_edges_that_sobel_does(rng, curve_of):
         for side in 2 ** np.arange(10):
             found, true = (np.unique(points // side @ [10_000, 1]) for points in both)
             ratios.append((len(np.intersect1d(found, true)) + 1) / (len(true) + 1))
-        return np.trapezoid(ratios) / 9
+        return trapezoid(ratios) / 9
 
     patterns = every_pattern(3)
     saliency = np.where(patterns, rng.integers(130, 256, patterns.shape), rng.integers(0, 120, patterns.shape))
