@@ -22,6 +22,7 @@ def summary_of(*updates, **options):
     return meter.compute().summary()
 
 
+@pytest.mark.lowest
 def test_same_results_as_evaluate(batch, tmp_path):
     for index, (saliency, mask) in enumerate(zip(*batch, strict=True)):
         save(tmp_path / "model" / f"{index}.png", saliency)

@@ -22,6 +22,7 @@ def arguments(folders):
     return ["evaluate", *maps.values(), "--masks", masks]
 
 
+@pytest.mark.lowest
 def test_the_table(arguments):
     lines = salmark_command(*arguments, env=os.environ | {"PYTHONIOENCODING": "cp1252"}).stdout.splitlines()
     rows = {line.split()[1]: line for line in lines[2:5]}

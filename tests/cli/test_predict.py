@@ -30,6 +30,7 @@ def pixels(path):
     return np.array(Image.open(path))
 
 
+@pytest.mark.lowest
 def test_the_command_writes_what_the_function_returns_and_resumes(photos, tmp_path):
     (tmp_path / "mine.py").write_text("print('loading')\ndef green(rgb):\n    return rgb[..., 1]\n")
     arguments = ("predict", "sr", "g=mine:green", "--images", photos.name, "--out", "maps")

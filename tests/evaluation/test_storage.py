@@ -68,6 +68,7 @@ def plain(value):
         {"masks": "masks/{clip}", "pool_frames": True, "trim_frames": 1, "mask_threshold": "half-max"},
     ],
 )
+@pytest.mark.lowest
 def test_a_run_is_reopened_whole(score, tmp_path, options):
     save(tmp_path / "masks" / "clip0" / "1.png", np.zeros((48, 64), np.uint8))
     loaded = score(MODELS, **options)
@@ -87,6 +88,7 @@ def test_a_users_measure_survives_without_its_function(score, monkeypatch):
         salmark.merge(lower, score("c", measures="glow"))
 
 
+@pytest.mark.lowest
 def test_the_first_format_is_still_read_and_joined(tmp_path):
     """saved_runs/README.md says how the run was made."""
     maps, masks = write_dataset(tmp_path, np.random.RandomState(1), 5, ("good", "poor", "new"))

@@ -91,6 +91,7 @@ def test_the_cluster_listens_on_the_loopback_address_alone(cluster):
     assert {port.laddr.ip for port in ports if port.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
 
 
+@pytest.mark.lowest
 def test_the_command_gives_the_local_results(cluster, scenes):
     job = ["evaluate", scenes, "--masks", "masks"]
     assert salmark_json(*job, "--scheduler", cluster.address) == salmark_json(*job, "--workers", 1)

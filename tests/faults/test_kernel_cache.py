@@ -62,6 +62,7 @@ def test_code_for_another_type_is_not_run(source):
     assert run(source) == ([3, 1.5], 1)
 
 
+@pytest.mark.lowest
 def test_code_of_an_earlier_source_is_not_run(source):
     """As when the disk has room for the new index alone."""
     run(source)

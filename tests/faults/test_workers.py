@@ -39,6 +39,7 @@ except SalmarkError as error:
 
 
 @pytest.mark.parametrize("moment", ["working", pytest.param("sending", marks=posix_only)])
+@pytest.mark.lowest
 def test_a_killed_worker_is_an_error(moment):
     output = output_of(DYING, moment)
     assert output.startswith("A worker process was killed")

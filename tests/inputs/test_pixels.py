@@ -84,6 +84,7 @@ def write_all(folder, forms):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.lowest
 def test_every_form_gives_the_same_scores(seed, tmp_path):
     rng = np.random.default_rng(seed)
     mask = blob(rng, rng.integers(20, 70, 2))
@@ -196,6 +197,7 @@ def test_an_oversized_image_is_refused_from_its_header(tmp_path):
             read_map(tmp_path / name)
 
 
+@pytest.mark.lowest
 def test_a_photo_is_turned_to_fit_its_mask(tmp_path, rng):
     stored, tags = rng.integers(0, 256, (20, 30, 3), dtype=np.uint8), Image.Exif()
     tags[0x0112] = 6

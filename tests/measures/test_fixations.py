@@ -22,6 +22,7 @@ TINY_TRUTH = {
 
 
 @pytest.mark.parametrize("saliency", [TINY, TINY * np.uint16(257), TINY / 255, np.float32(TINY / 255)])
+@pytest.mark.lowest
 def test_tiny_example(saliency):
     both = {"auc": 0.765625, "auc_judd": 0.901042, "auc_borji": 0.718750, "cc": 0.7522161, "kl": 0.3226628}
     for protocol, expected in {
@@ -126,6 +127,7 @@ def test_judd_is_the_mean_of_jittered_runs(rng):
     assert found == pytest.approx(np.mean(areas), abs=4 * stats.sem(areas))
 
 
+@pytest.mark.lowest
 def test_emd_of_a_shift_is_its_length_in_cells():
     pytest.importorskip("ot")
     saliency = blurred_points(np.array([150 * 512 + 150]), (384, 512), 20, "mirrored")

@@ -22,6 +22,7 @@ def photo():
     return bundled.coffee()[::4, ::4].copy()
 
 
+@pytest.mark.lowest
 def test_lab_matches_scikit_image(rng):
     colours = rng.integers(256, size=(200, 256, 3), dtype=np.uint8)
     colours[0] = np.arange(256)[:, np.newaxis]
@@ -72,6 +73,7 @@ def test_the_aim_basis_decorrelates_the_photos_that_it_was_learned_from(rng):
     assert np.abs(np.cov(responses) - np.eye(25)).max() < 0.25
 
 
+@pytest.mark.lowest
 def test_sr_matches_its_definition(rng):
     grey = rng.integers(256, size=(40, 64), dtype=np.uint8)
     spectrum = np.fft.fft2(grey / 255)

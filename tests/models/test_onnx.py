@@ -58,6 +58,7 @@ def network(tmp_path):
         ({"element": "UINT8", "divide_by": 1}, 0.2),
     ],
 )
+@pytest.mark.lowest
 def test_the_card_sets_input_and_output(network, settings, expected):
     saliency = resolve_model(network(**settings)).predict(PHOTO)
     assert saliency == pytest.approx(np.full((6, 8), expected), abs=1e-4)

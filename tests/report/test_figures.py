@@ -25,6 +25,7 @@ def cjk_font():
         pytest.skip("no CJK font is installed")
 
 
+@pytest.mark.lowest
 def test_every_figure_is_saved_in_three_formats(written):
     for name in ("pr", "roc", "f", "e", "means", "significance"):
         for suffix, start in (("pdf", b"%PDF"), ("svg", b"<?xml"), ("png", b"\x89PNG")):
@@ -32,6 +33,7 @@ def test_every_figure_is_saved_in_three_formats(written):
 
 
 @pytest.mark.parametrize("name", ["pr", "means", "significance"])
+@pytest.mark.lowest
 def test_poppler_reads_the_names_as_they_are(written, hostile_names, cjk_font, name):
     if not shutil.which("pdftotext"):
         pytest.skip("pdftotext is not on PATH")

@@ -111,6 +111,7 @@ def test_columns_sort_best_first_with_gaps_last(browser, written, hostile):
         assert (values, last) == (sorted(values, reverse=is_descending), "–")
 
 
+@pytest.mark.lowest
 def test_the_page_holds_no_path_and_no_markup_of_the_user(written, tmp_path_factory):
     page = (written / "report.html").read_text(encoding="utf-8")
     assert tmp_path_factory.getbasetemp().as_posix() not in page

@@ -44,6 +44,7 @@ def compiled(folder, table, compiler, preamble=""):
 
 
 @pytest.mark.parametrize("name", ["summary", "per_image", "comparisons", "curves"])
+@pytest.mark.lowest
 def test_csv_keeps_names_and_starts_no_formula(written, hostile_names, name):
     rows = rows_of(written / f"{name}.csv")
     texts = {row[key] for row in rows for key in ("dataset", "model", "image", "a", "b", "winner") if key in row}

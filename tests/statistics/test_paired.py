@@ -18,6 +18,7 @@ def compare(a, b, direction="higher", test="t"):
 
 
 @pytest.mark.parametrize("n", [2, 3, 30, 5000])
+@pytest.mark.lowest
 def test_t_test_and_intervals_against_scipy(n, rng):
     a, b = rng.random(n), rng.random(n) + 0.05
     found, expected = compare(a, b), stats.ttest_rel(a, b)
@@ -64,6 +65,7 @@ def test_the_winner_follows_the_direction(rng):
     ("n", "levels", "expected"),
     [(8, 4, 0.0625), (12, 10**6, 0.5693359), (30, 40, 0.1877917), (40, 10**6, 0.7954479), (200, 5, 0.9220986)],
 )
+@pytest.mark.lowest
 def test_wilcoxon_against_scipy(n, levels, expected, rng):
     """The values are those of stats.wilcoxon in SciPy 1.17.1. Old releases treat ties in another way."""
     a, b = rng.integers(0, levels, (2, n))

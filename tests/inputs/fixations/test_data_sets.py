@@ -48,6 +48,7 @@ def scattered(rng, shape=(96, 128), count=30):
     return lit, [(x, y) for y, x in np.argwhere(lit).tolist()]
 
 
+@pytest.mark.lowest
 def test_salicon_json_is_row_first_and_mat_is_x_first(write, read, tmp_path):
     paths = [write(json.dumps(SALICON).encode("utf-8-sig"), "train.json"), save_salicon(tmp_path / "a.mat")]
     for path in paths:
@@ -100,6 +101,7 @@ def test_matrices_of_points(read, tmp_path, rng, variable, shape, sigma):
     assert read_fixations(tmp_path).sigma == sigma
 
 
+@pytest.mark.lowest
 def test_matlab_7_3_matrix(read, tmp_path, rng):
     lit, points = scattered(rng)
     with h5py.File(tmp_path / "a.mat", "w", userblock_size=512) as file:

@@ -55,6 +55,7 @@ def workbook(path, **sheets):
     return path
 
 
+@pytest.mark.lowest
 def test_workbook_with_notes_a_title_and_an_offset(tmp_path, read):
     rows = [["Study"], ["image", "x", "y"], ["0001", 10.5, 20], [], ["0001", "30", 40.25], [7, 5, 6]]
     path = workbook(tmp_path / "眼动.xlsx", notes=[["Read me"]], empty=[], data=rows)
