@@ -90,22 +90,19 @@ def seconds_of(work: Callable[..., object], *arguments: Any) -> float:
 
 
 def score_with_salmark(row: Row, cases: list[Case]) -> None:
-    from salmark.core.accumulator import Observations, observe_pair
-    from salmark.core.protocol import resolve_protocol
-    from salmark.regions.pair import MaskPair
-    from salmark.runs.settings import Study
-    from salmark.statistics.paired import Testing
-    from salmark.tasks.masks.task import prepare_mask
+    from salmark.core.accumulator import Accumulator
+    from salmark.core.settings import Settings
+    from salmark.tasks.choosing import choose_measures
+    from salmark.tasks.masks.task import TASK
 
-    protocol = resolve_protocol("masks", "pysodmetrics", {"averaging": row.averaging})
-    study, observations = Study.of(protocol, row.measures, Testing()), Observations.blank(len(cases))
+    protocol = TASK.protocols["pysodmetrics"].overridden(averaging=row.averaging)
+    accumulator = Accumulator(Settings(TASK, protocol, choose_measures(TASK, row.measures)), len(cases))
     for index, (levels, maps, photo) in enumerate(cases):
-        mask = prepare_mask(levels, protocol, has_labels=False, photo=photo if photo.size else None)
-        observations.record_truth(index, mask.share, mask.digest(), 0)
+        mask = TASK.truth_of(levels > 128, photo if photo.size else None)
+        accumulator.add_truth(index, mask)
         for model, values in enumerate(maps):
-            observed = observe_pair(values, MaskPair, mask, protocol, study.observers, "A map")
-            observations.record_pair(index, str(model), observed)
-    study.dataset("benchmark", [str(index) for index in range(len(cases))], observations)
+            accumulator.add_map(index, str(model), values, mask, "A map")
+    accumulator.dataset("benchmark", [str(index) for index in range(len(cases))])
 
 
 def time_peer(row: Row, cases: list[Case], budget: float) -> tuple[int, float]:

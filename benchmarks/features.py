@@ -59,10 +59,10 @@ def features(folder):
     }
 
 
-def lay_out(files, folder, count):
-    for index, (image, source) in enumerate(islice(files.truths.items(), count)):
-        paths = {"images": files.photos[image], "masks": source.path}
-        for name, path in (paths | {f"maps/{model}": found[image] for model, found in files.maps.items()}).items():
+def lay_out(plan, folder, count):
+    for index, (image, source) in enumerate(islice(plan.truth.source.files.items(), count)):
+        paths = {"images": plan.photos.files[image], "masks": source}
+        for name, path in (paths | {f"maps/{model}": found.files[image] for model, found in plan.maps.items()}).items():
             link(Path(path), folder / name / f"clip{index // 5}" / f"{index}{Path(path).suffix}")
 
 
@@ -74,11 +74,11 @@ def print_row(work, arguments, code, least, out):
     print(f"| {work} | {' | '.join(cells)} | {f'{least:.2f} s' if least else ''} |", flush=True)
 
 
-def time_a_papers_report(files, folder):
-    for index, (image, source) in enumerate(islice(cycle(files.truths.items()), 5000)):
-        link(Path(source.path), folder / "masks" / f"set{index % 5}" / f"{index}.png")
-        for model, paths in enumerate(islice(cycle(files.maps.values()), 20)):
-            link(Path(paths[image]), folder / f"maps/model{model}/set{index % 5}/{index}.png")
+def time_a_papers_report(plan, folder):
+    for index, (image, source) in enumerate(islice(cycle(plan.truth.source.files.items()), 5000)):
+        link(Path(source), folder / "masks" / f"set{index % 5}" / f"{index}.png")
+        for model, paths in enumerate(islice(cycle(plan.maps.values()), 20)):
+            link(Path(paths.files[image]), folder / f"maps/model{model}/set{index % 5}/{index}.png")
     run, out = str(folder / "run"), str(folder / "out")
     salmark.evaluate(folder / "maps/{model}/{dataset}", masks=folder / "masks/{dataset}", progress=False).save(run)
     work = "`report --out`, 20 models × 5 data sets of 1,000"
@@ -91,20 +91,20 @@ def main():
     parser.add_argument("masks")
     parser.add_argument("maps", nargs="+")
     options = parser.parse_args()
-    files = salmark.evaluate(options.maps, masks=options.masks, images=options.images).datasets[0].files
+    plan = salmark.evaluate(options.maps, masks=options.masks, images=options.images)._run.datasets[0].plan
     print("| Work | Command | Python script | Floor |\n|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:
         first = timed([*SALMARK, "demo"], {"NUMBA_CACHE_DIR": str(Path(scratch, "cache"))})
         print(f"| `demo`, first run, with compilation | {first.seconds:.1f} s | | |")
         timed([*SALMARK, "demo"])
         print_row("`demo`", ["demo"], None, None, Path(scratch, "out"))
-        for count in (20, len(files.truths)):
+        for count in (20, len(plan.images)):
             folder = Path(scratch, str(count))
-            lay_out(files, folder, count)
+            lay_out(plan, folder, count)
             for name, (arguments, code, read) in features(folder).items():
                 least = floor([path for part in read for path in (folder / part).rglob("*.*")], loky.cpu_count())
                 print_row(f"{name}, {count} images", arguments, code, least, folder / "out")
-        time_a_papers_report(files, Path(scratch, "paper"))
+        time_a_papers_report(plan, Path(scratch, "paper"))
 
 
 if __name__ == "__main__":

@@ -120,11 +120,8 @@ def main():
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     options = parser.parse_args()
     options.cores = loky.cpu_count()
-    files = salmark.evaluate(options.maps, masks=options.masks).datasets[0].files
-    rows = [
-        [Path(source.path), *(Path(paths[image]) for paths in files.maps.values())]
-        for image, source in files.truths.items()
-    ]
+    plan = salmark.evaluate(options.maps, masks=options.masks)._run.datasets[0].plan
+    rows = [[Path(source.files[image]) for source in (plan.truth.source, *plan.maps.values())] for image in plan.images]
     print_heading("PySODMetrics", options.cores)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)

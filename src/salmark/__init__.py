@@ -8,6 +8,7 @@ from salmark.version import __version__
 
 if TYPE_CHECKING:
     from salmark.api.evaluate import evaluate
+    from salmark.api.measures import register_measure
     from salmark.api.meter import Meter
     from salmark.api.predict import predict
     from salmark.api.protocols import compare_protocols
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from salmark.api.score import score
     from salmark.api.scorecard import scorecard
     from salmark.api.scorecard_results import Scorecard
-    from salmark.tasks.measures import register_measure
 
 __all__ = [
     "Meter",
@@ -43,7 +43,7 @@ _HOMES = {
     "load": "api.saved_runs",
     "merge": "api.saved_runs",
     "predict": "api.predict",
-    "register_measure": "tasks.measures",
+    "register_measure": "api.measures",
     "score": "api.score",
     "scorecard": "api.scorecard",
 }

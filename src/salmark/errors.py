@@ -9,6 +9,13 @@ from types import ModuleType
 class SalmarkError(ValueError):
     """A problem that the user can mend. The message names the cause and the remedy."""
 
+    original: "SalmarkError | None" = None
+    """The same error, before its options were spelled for Python."""
+
+    @property
+    def in_shell(self) -> str:
+        return str(self.original or self)
+
 
 class FileError(SalmarkError):
     """A fault in one file, as in "a.png is empty." The parts stay apart so that files can be listed by cause."""

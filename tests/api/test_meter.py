@@ -32,7 +32,10 @@ def test_same_results_as_evaluate(batch, tmp_path):
     found, expected = meter.compute(), salmark.evaluate(tmp_path / "model", masks=tmp_path / "val", protocol="basnet")
     assert found.summary().equals(expected.summary())
     assert found.per_image().equals(expected.per_image())
-    assert (found.signature, found.datasets[0].fingerprint) == (expected.signature, expected.datasets[0].fingerprint)
+    assert (found.signature, found._run.datasets[0].fingerprint) == (
+        expected.signature,
+        expected._run.datasets[0].fingerprint,
+    )
 
 
 def test_every_shape_of_batch_and_form_of_mask(batch):
@@ -49,10 +52,10 @@ def test_every_shape_of_batch_and_form_of_mask(batch):
         assert summary_of(*updates).equals(expected)
 
 
-def test_a_faint_mask_is_empty_once_a_bright_one_comes(batch):
+def test_a_batch_that_contradicts_the_reading_is_an_error(batch):
     maps, masks = batch
-    counts = summary_of((maps[:1], masks[:1] * np.uint8(60)), (maps[1:], masks[1:] * np.uint8(255)))
-    assert counts.filter(measure="max_f")["n"].item() == 5
+    with pytest.raises(salmark.SalmarkError, match="earlier batches"):
+        summary_of((maps[:1], masks[:1] * np.uint8(60)), (maps[1:], masks[1:] * np.uint8(255)))
 
 
 def test_inputs_are_never_changed(batch):

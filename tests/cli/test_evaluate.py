@@ -9,6 +9,7 @@ from rich.cells import cell_len
 from support import salmark_command, salmark_json, write_dataset
 
 import salmark
+from salmark.tasks import TASKS
 
 
 @pytest.fixture
@@ -47,8 +48,8 @@ def test_each_field_of_a_protocol_has_an_option(arguments):
     assert spelled["results"] == salmark_json(*arguments, "--protocol=achanta")["results"]
     assert "protocol:standard+changes|scaling:none" in spelled["signature"]
     listed = salmark_command("evaluate", "--help").stdout
-    for protocols in salmark.core.protocol.PROTOCOLS.values():
-        for field in protocols["standard"].choices().keys() - {"density"}:
+    for task in TASKS.values():
+        for field in task.PROTOCOLS[0].choices().keys() - {"density"}:
             assert f"--{field.replace('_', '-')} " in listed
 
 

@@ -117,8 +117,8 @@ def test_a_run_sees_new_weights_under_any_name_and_takes_one_thread(tmp_path, rn
     [
         ({"mean": None}, "State mean"),
         ({"width": 4}, "both width and height"),
-        ({"width": 0, "height": 4}, "whole number"),
-        ({"std": 0}, "above zero"),
+        ({"width": 0, "height": 4}, "width is 0.*>= 1"),
+        ({"std": 0}, "std is 0.*> 0"),
         ({"mean": [1, 2]}, "list of three"),
         ({"activation": "'relu'"}, "none, sigmoid, softmax, exp"),
         ({"size": 4}, "Unknown key 'size'.*width, height"),

@@ -51,7 +51,7 @@ def test_the_worked_example(rank):
 def test_dropping_a_rival_ranks_the_others_again(rank):
     found = rank(weights="biology=3")
     assert [row[-1] for row in points_of(found).values()] == [20.5, 19.5, 18]
-    leaders = {omission.dropped: omission.leaders for omission in found.decision.omissions}
+    leaders = {omission.dropped: omission.leaders for omission in found._document.decision.omissions}
     # By hand: without A, B has 7 + 6.5 + 3 = 16.5 and C 6 + 5.5 + 3 = 14.5; without C, A has 9 + 6 + 2 and B 7 + 6 + 4.
     assert (leaders["A"], leaders["C"], leaders["autonomy"]) == (["B"], ["A", "B"], ["C"])
     assert "the criterion autonomy (C wins)" in found.verdict
@@ -119,13 +119,13 @@ def test_a_bad_table_is_refused(rank, old, new, message):
         ({"weights": "1,2"}, "seven numbers"),
         ({"weights": [1, 1, 1, 1, 1, 1, -1]}, "seven numbers"),
         ({"weights": "shap=2"}, "Did you mean 'shape'"),
-        ({"retention": 90}, "--retention is 90"),
-        ({"rough_shape": 0.7}, "above --good-shape"),
+        ({"retention": 90}, "retention= is 90"),
+        ({"rough_shape": 0.7}, "above good_shape="),
         ({"deviation": "std"}, "rmse, spread"),
         ({"cards": {"A": {"bases": "hybrid"}}}, "The card of A: Unknown key 'bases'"),
         ({"masks": "gt"}, "Give no model, truth, protocol"),
         ({"sample": 3}, "or attack option"),
-        ({"consistency": 75}, "--consistency is 75"),
+        ({"consistency": 75}, "consistency= is 75"),
     ],
 )
 def test_bad_options_are_refused(rank, options, message):

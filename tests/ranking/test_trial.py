@@ -95,7 +95,7 @@ def test_the_attacked_images_follow_the_settled_reading_of_the_masks(tmp_path, r
         level = (2 if index == 1 else 1) if are_labels else (255 if index == 1 else 60)
         save(path, np.array(Image.open(path)) // 255 * np.uint8(level))
     found = salmark.scorecard("center", **truth, **QUICK | {"sample": 20})
-    assert len(found.evidence.sample) == (20 if are_labels else 1)
+    assert len(found._document.evidence.sample) == (20 if are_labels else 1)
 
 
 def test_clean_scores_are_those_of_evaluate_and_each_sigma_is_ranked(scenes, tmp_path):
@@ -174,7 +174,7 @@ def test_fixations_and_densities_serve_as_truth(scenes, tmp_path, rng):
     salmark.evaluate(scenes["masks"], fixations=gaze["fixations"], size="maps", sigma=3, save_densities=tmp_path / "d")
     dense = salmark.scorecard(models, images=scenes["images"], densities=tmp_path / "d", **QUICK)
     assert dense.table().sort("model")["f"].to_list() == pytest.approx(found.table().sort("model")["f"], abs=1e-3)
-    with pytest.raises(SalmarkError, match="Pass --sigma"):
+    with pytest.raises(SalmarkError, match="Pass sigma="):
         salmark.scorecard(unused, **gaze)
 
 
@@ -237,9 +237,9 @@ def test_bad_input_is_refused_before_any_model_runs(scenes, tmp_path):
     for options, message in [
         ({"protocol": "basnte"}, "Did you mean 'basnet'"),
         ({"measures": "f"}, "needs a threshold"),
-        ({"sigma": 3}, "--sigma is for --fixations"),
+        ({"sigma": 3}, "sigma= is for fixations="),
         ({"boundary_tolerance": 2}, "boundary tolerance is 2"),
-        ({"attacked": {"nobody": tmp_path}}, "--attacked 'nobody'"),
+        ({"attacked": {"nobody": tmp_path}}, "attacked= 'nobody'"),
         ({"export_attacks": scenes["images"] / "attacked"}, "lies inside the input"),
         ({"images": None}, "needs the photos"),
     ]:

@@ -16,7 +16,7 @@ from support import blob, write_dataset
 import salmark
 from salmark.report.figures import fonts
 from salmark.report.figures.canvas import Canvas, saved
-from salmark.report.figures.standard import drawing_files
+from salmark.report.figures.standard import all_figures, drawing_files
 
 
 @pytest.fixture
@@ -90,7 +90,7 @@ def test_thresholds_that_select_nothing_are_not_on_the_pr_curve(rng):
 def test_the_matrix_shows_the_tests(hostile, cjk_font):
     wins = hostile.figures()["significance"].axes[0].collections[0]
     drawn = {tuple(path.vertices[:4].mean(axis=0).round().astype(int).tolist()) for path in wins.get_paths()}
-    tests = hostile.compare().filter(dataset=hostile.datasets[0].name, measure="mae").drop_nulls("winner")
+    tests = hostile.compare().filter(dataset=hostile._run.datasets[0].name, measure="mae").drop_nulls("winner")
     place = hostile.models.index
     assert drawn == {(place(b if won == a else a), place(won)) for a, b, won in tests["a", "b", "winner"].rows()}
     assert drawn
@@ -102,11 +102,11 @@ def test_an_unknown_highlight_is_refused(hostile):
 
 
 def test_a_second_process_draws_the_same_curves(twenty):
-    run = dataclasses.replace(twenty, datasets=twenty.datasets[:2], shown=["mae"])
+    run = dataclasses.replace(twenty._run, datasets=twenty._run.datasets[:2], shown=["mae"])
     with drawing_files(run, {}, None, ["svg"], None) as files:
         drawn = files()
-    with Canvas(twenty).styled():
-        assert drawn["pr", "svg"] == saved(run.figures()["pr"], "svg")
+    with Canvas(run).styled():
+        assert drawn["pr", "svg"] == saved(all_figures(run, {}, None)["pr"], "svg")
 
 
 def test_one_worker_starts_no_process_for_the_figures(tmp_path, rng, monkeypatch):

@@ -239,7 +239,7 @@ def test_rendering_into_the_runs_own_folder_keeps_its_gallery_and_measures(writt
     )
     assert before == after != []
     again = salmark.load(folder)
-    assert (again.shown, again.testing.alpha) == (["mae"], 0.01)
+    assert (again._run.shown, again._run.testing.alpha) == (["mae"], 0.01)
     assert again.per_image().equals(hostile.per_image())
     again.save(folder, report=False)
     assert set(contents(folder)) == {"run.json", "scores.parquet"}

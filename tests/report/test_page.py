@@ -1,6 +1,5 @@
 """The page is driven in headless Chromium, over the DevTools pipe."""
 
-import dataclasses
 import io
 import json
 import os
@@ -10,15 +9,12 @@ import subprocess
 
 import numpy as np
 import pytest
-from matplotlib.figure import Figure
 from PIL import Image
 from support import save
 
 import salmark
-from salmark.report.additions import Additions
-from salmark.report.document import Cell, Drawing, Section, Table
-from salmark.report.gallery import MISSED, SPURIOUS, Gallery
-from salmark.report.page.findings import findings
+from salmark.report.scores.findings import findings
+from salmark.report.scores.gallery import MISSED, SPURIOUS, Gallery
 
 
 class Browser:
@@ -103,7 +99,7 @@ def test_the_page_is_offline_faultless_and_fits_the_screen(browser, written, hos
 
 def test_columns_sort_best_first_with_gaps_last(browser, written, hostile):
     browser.open(written / "report.html")
-    table = [dataset.name for dataset in hostile.datasets].index("b_&%[red]")
+    table = [dataset.name for dataset in hostile._run.datasets].index("b_&%[red]")
     for column, is_descending in ((2, False), (2, True), (3, True), (3, False)):
         browser.click(table, column)
         *cells, last = browser.column(table, column)
@@ -130,11 +126,11 @@ def test_findings_on_real_maps(data):
     """The figures are PySODMetrics 1.6.2's: S is 0.801 for PiCANet, 0.768 for Amulet and 0.756 for DSS."""
     maps = {name: data / "sod" / "maps" / name for name in ("Amulet", "DSS", "PiCANet")}
     results = salmark.evaluate(maps, masks=data / "sod" / "masks", protocol="pysodmetrics", workers=1)
-    first = next(findings(results))
+    first = next(findings(results._run))
     assert "PiCANet has the best S-measure, 0.801. It is significantly ahead of every other model" in first
     first = next(
         findings(
-            salmark.evaluate({name: maps[name] for name in ("Amulet", "DSS")}, masks=data / "sod/masks", workers=1)
+            salmark.evaluate({name: maps[name] for name in ("Amulet", "DSS")}, masks=data / "sod/masks", workers=1)._run
         )
     )
     assert "Amulet has the best S-measure, 0.768. The lead over DSS is not significant" in first
@@ -149,14 +145,14 @@ def test_the_gallery_finds_the_planted_failure_and_colours_its_errors(tmp_path):
         save(tmp_path / "right" / f"{image}.png", mask)
         save(tmp_path / "wrong" / f"{image}.png", mask[:, ::-1] if image == "c" else mask)
     results = salmark.evaluate([tmp_path / "right", tmp_path / "wrong"], masks=tmp_path / "masks")
-    gallery = Gallery(results, {})
-    ((best, worst),) = gallery.disagreements[results.datasets[0].name]
+    gallery = Gallery(results._run, {})
+    ((best, worst),) = gallery.disagreements[results._run.datasets[0].name]
     assert (best.image, best.model, worst.model) == ("c", "right", "wrong")
-    assert gallery.worst[results.datasets[0].name]["wrong"][0] == worst
+    assert gallery.worst[results._run.datasets[0].name]["wrong"][0] == worst
     overlay = np.asarray(Image.open(io.BytesIO(worst.strip.overlay)), float)
     assert overlay[50, [10, 88, 165]] == pytest.approx(np.array([MISSED, (255, 255, 255), SPURIOUS]), abs=6)
     shutil.rmtree(tmp_path / "wrong")
-    assert list(Gallery(results, {}).worst[results.datasets[0].name]) == ["right"]
+    assert list(Gallery(results._run, {}).worst[results._run.datasets[0].name]) == ["right"]
 
 
 def test_fixations_get_a_page_whose_references_are_no_rivals(tmp_path, rng):
@@ -176,26 +172,4 @@ def test_fixations_get_a_page_whose_references_are_no_rivals(tmp_path, rng):
     assert re.findall("Worst images of (.*?)<", page) == ["one", "two"]
     assert "figures/roc.pdf" in page
     loaded = salmark.load(tmp_path / "out")
-    assert (loaded.protocol, loaded.summary().rows()) == (results.protocol, results.summary().rows())
-
-
-def test_a_larger_result_adds_to_the_page_and_the_folder(tmp_path, rng):
-    class Ranked(salmark.Results):
-        def _additions(self):
-            return Additions(
-                findings=["A wins."],
-                sections=[
-                    Section("Decision", [Table(["Total"], [[Cell("20.5", 20.5)]]), Drawing("points", "Points.")])
-                ],
-                figures={"points": lambda canvas: Figure((2, 1))},
-                files={"points.csv": b"total\n20.5\n"},
-                json={"scorecard": [{"total": 20.5}]},
-            )
-
-    meter = salmark.Meter(measures="mae")
-    meter.update(rng.random((8, 8)), np.eye(8, dtype=bool))
-    dataclasses.replace(Ranked.of(meter.compute()), notes=["A note."]).save(tmp_path)
-    page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert re.search(r"<ul><li>A wins\..*Decision</h2>.*20\.5.*figures/points\.pdf.*A note\.", page, re.DOTALL)
-    assert {"points.csv", "points.svg"} <= {path.name for path in tmp_path.rglob("*")}
-    assert json.loads((tmp_path / "results.json").read_bytes())["scorecard"] == [{"total": 20.5}]
+    assert (loaded._run.protocol, loaded.summary().rows()) == (results._run.protocol, results.summary().rows())

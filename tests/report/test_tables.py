@@ -1,7 +1,6 @@
 """Each table is read back by an independent reader: csv, fastexcel, markdown-it, or TeX and Poppler."""
 
 import csv
-import dataclasses
 import json
 import os
 import re
@@ -18,8 +17,11 @@ from markdown_it import MarkdownIt
 from support import blob, noisy, salmark_command, write_dataset
 
 import salmark
-from salmark.report.grid import abridged, letters_of
-from salmark.report.latex import as_latex
+from salmark.report.scores.tables import abridged, letters_of
+
+
+def as_latex(results):
+    return results._document.as_text("latex")
 
 
 def rows_of(path):
@@ -116,13 +118,12 @@ def test_random_names_compile_without_further_packages(rng, tmp_path):
 
 
 @pytest.mark.parametrize("count", [20, 40])
-def test_abridged_letters_stand_for_the_same_models(hostile, rng, count):
-    letters = letters_of(dataclasses.replace(hostile, models=list(map(str, range(count)))))
-    order = list(letters.values())
+def test_abridged_letters_stand_for_the_same_models(rng, count):
+    order = list(letters_of(map(str, range(count))).values())
     for _ in range(200):
         beaten = [letter for letter in order if rng.random() < 0.8]
         beats = ("" if count <= 26 else ",").join(beaten)
-        short = abridged(beats, letters)
+        short = abridged(beaten, order)
         spans = [part.split("–") for part in short.split(",")]
         assert short == beats or beaten == [
             letter for span in spans for letter in order[order.index(span[0]) : order.index(span[-1]) + 1]
@@ -143,5 +144,5 @@ def test_a_name_that_is_not_text_reaches_every_output(tmp_path, rng):
     name = os.fsdecode("图".encode("gbk")[::-1] + b"\xff")
     maps, masks = write_dataset(tmp_path, rng, [name, "b"], [name])
     salmark.evaluate(maps, masks=masks, measures="mae").save(tmp_path / "out")
-    assert name in salmark.load(tmp_path / "out").datasets[0].images
+    assert name in salmark.load(tmp_path / "out")._run.datasets[0].images
     assert rows_of(tmp_path / "out" / "per_image.csv")[0]["model"].endswith(r"\udcff")

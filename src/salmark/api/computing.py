@@ -3,10 +3,10 @@
 import sys
 import time
 from collections.abc import Iterator
-from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+from salmark.core.options import Options
 from salmark.errors import SalmarkError
 from salmark.parallel.workers import Compute, no_progress
 
@@ -15,9 +15,10 @@ _SECONDS_BETWEEN_LINES = 10.0
 
 
 @contextmanager
-def computing(
-    workers: int | None, executor: Executor | None, scheduler: str | None, progress: bool
-) -> Iterator[Compute]:
+def computing(options: Options) -> Iterator[Compute]:
+    workers, executor, scheduler, progress = (
+        options[name] for name in ("workers", "executor", "scheduler", "progress")
+    )
     with ExitStack() as stack:
         if scheduler is not None:
             if executor is not None:

@@ -2,15 +2,16 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from concurrent.futures import Executor
 from pathlib import Path
-from typing import Any, overload
+from typing import Any, Unpack, overload
 
 import numpy as np
 
 from salmark.api.computing import computing
+from salmark.api.options import Computing
+from salmark.api.public import public
+from salmark.core.options import Location
 from salmark.errors import SalmarkError
-from salmark.io.layout import Location
 from salmark.io.memory import photo_from
 from salmark.io.photos import read_photo
 from salmark.models import Model, ModelSpec, resolve_model
@@ -35,28 +36,17 @@ def predict(models: ModelSpec, image: Any) -> np.ndarray: ...
 
 
 @overload
-def predict(
-    models: Models,
-    *,
-    images: Location,
-    out: Location,
-    workers: int | None = None,
-    executor: Executor | None = None,
-    scheduler: str | None = None,
-    progress: bool = True,
-) -> MapFolders: ...
+def predict(models: Models, *, images: Location, out: Location, **options: Unpack[Computing]) -> MapFolders: ...
 
 
+@public
 def predict(
     models: Models,
     image: Any = None,
     *,
     images: Location | None = None,
     out: Location | None = None,
-    workers: int | None = None,
-    executor: Executor | None = None,
-    scheduler: str | None = None,
-    progress: bool = True,
+    **options: Unpack[Computing],
 ) -> np.ndarray | MapFolders:
     """Run one model on one photo, or any models on a folder of photos.
 
@@ -70,8 +60,7 @@ def predict(
     images, out
         A folder of photos, and where ``<model>/<image>.png`` goes. The result is each model's folder by name.
         Earlier maps are kept if the model still makes the same of a few photos, so an interrupted run resumes.
-    workers, executor, scheduler
-        As in `evaluate`. Your own function runs in this process alone unless one of these is given.
+        Your own function runs in this process alone unless `workers`, `executor` or `scheduler` is given.
 
     Raises
     ------
@@ -87,7 +76,7 @@ def predict(
     folders = MapFolders((model.name, Path(out).expanduser() / model.name) for model in resolved)
     notes: list[str] = []
     photos = find_photos(images, notes)
-    with computing(workers, executor, scheduler, progress) as compute:
+    with computing(options) as compute:
         compute = safe_compute(compute, resolved, notes)
         targets = [Target(model, folders[model.name]) for model in prepared(resolved, photos, compute)]
         outcome = predict_photos(targets, photos, compute, notes)

@@ -1,49 +1,54 @@
 """Why a number differs from a paper's."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Unpack
 
-from salmark.api.evaluate import evaluate
-from salmark.core.protocol import PROTOCOLS
-from salmark.errors import SalmarkError
+from salmark.api.evaluate import evaluate_run
+from salmark.api.options import ProtocolOptions
+from salmark.api.public import public
+from salmark.api.results import Results, Shown
 from salmark.io.layout import Maps
-from salmark.runs.gaps import Gaps, Shift, find_gaps
+from salmark.report.gaps import GapDocument
+from salmark.report.scores.document import RunDocument
+from salmark.runs.gaps import Shift, find_gaps
+from salmark.tasks.choosing import choose_task
 
 if TYPE_CHECKING:
     import polars as pl
 
 
-class ProtocolComparison(Gaps):
-    """`runs` holds each protocol's `Results`."""
+class ProtocolComparison(Shown):
+    """The same maps under every protocol."""
+
+    _document: GapDocument
+
+    @property
+    def runs(self) -> dict[str, Results]:
+        """By protocol, the standard one first."""
+        return {name: Results(RunDocument(run)) for name, run in self._document.gaps.runs.items()}
 
     def summary(self) -> "pl.DataFrame":
         """A row for each data set, model and measure, and a column for each protocol."""
         import polars as pl
 
-        from salmark.report.gap_tables import side_by_side
-
-        return pl.DataFrame(side_by_side(self), infer_schema_length=None)
+        return pl.DataFrame(self._document.records(), infer_schema_length=None)
 
     def gaps(self) -> "pl.DataFrame":
-        """A row for each figure, protocol and choice that moves it. The shifts add up to the gap."""
+        """A row for each score, protocol and choice that moves it. The shifts add up to the gap."""
         import polars as pl
 
-        rows = [(*map(str, shift[:-1]), shift.shift) for shift in self.shifts]
+        rows = [(*map(str, shift[:-1]), shift.shift) for shift in self._document.gaps.shifts]
         schema = {name: pl.Float64 if name == "shift" else pl.String for name in Shift._fields}
         return pl.DataFrame(rows, schema=schema, orient="row")
 
-    def __repr__(self) -> str:
-        from salmark.report import gap_tables, terminal
 
-        return terminal.as_plain_text(gap_tables.terminal_parts(self))
-
-
-def compare_protocols(maps: Maps, **options: Any) -> ProtocolComparison:
+@public
+def compare_protocols(maps: Maps, **options: Unpack[ProtocolOptions]) -> ProtocolComparison:
     """Score the same maps under every protocol, and find the choice behind each gap.
 
-    The arguments are those of `salmark.evaluate`, but for `protocol`.
+    Parameters
+    ----------
+    maps
+        As for `evaluate`.
     """
-    if "protocol" in options:
-        raise SalmarkError("Every protocol is compared. Leave `protocol` out.")
-    protocols = PROTOCOLS["fixations" if options.get("masks") is None else "masks"]
-    gaps = find_gaps(protocols, lambda protocol: evaluate(maps, protocol=protocol, **options))
-    return ProtocolComparison(gaps.runs, gaps.shifts)
+    gaps = find_gaps(choose_task(options).protocols, lambda item: evaluate_run(maps, {**options, "protocol": item}))
+    return ProtocolComparison(GapDocument(gaps))

@@ -4,48 +4,46 @@ import dataclasses
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
-from salmark.api.results import Folder, Results
-from salmark.api.scorecard_results import Scorecard, refuse_published, with_scorecards
+from salmark.api.options import MergeOptions
+from salmark.api.public import public
+from salmark.api.results import Results
+from salmark.api.scorecard_results import Scorecard
+from salmark.core.options import Location, given
 from salmark.errors import SalmarkError, unknown_choice
 from salmark.ranking import evidence
-from salmark.report import gallery
+from salmark.report.scorecard.document import ScorecardDocument
+from salmark.report.scorecard.wording import ALONE
+from salmark.report.scores import gallery
+from salmark.report.scores.document import RunDocument
 from salmark.runs.merging import merge_runs
 from salmark.runs.run import Run
 from salmark.runs.storage import checking, read_run
-from salmark.tasks.measures import SETS, typed_names
+from salmark.tasks.choosing import typed_names
 
 
-def load(folder: Folder) -> Results:
+def load(folder: Location) -> Results:
     """Reopen a run that `Results.save` or ``--out`` wrote. Neither its maps nor its truth are needed."""
     path = Path(folder).expanduser()
     run, attachments = read_run(path)
-    results = Results.of(run)
     with checking(path):
-        if gallery.FILE in attachments:
-            results._pictures = gallery.unpack(attachments[gallery.FILE], run)
+        pictures = gallery.unpack(attachments[gallery.FILE], run) if gallery.FILE in attachments else {}
         if evidence.FILE in attachments or not run.datasets:
-            return Scorecard.around(results, evidence.Evidence.from_bytes(attachments[evidence.FILE], run))
-    return results
+            return Scorecard(
+                ScorecardDocument(run, evidence.Evidence.from_bytes(attachments[evidence.FILE], run), pictures)
+            )
+    return Results(RunDocument(run, pictures))
 
 
-def merge(
-    *runs: Results | Folder,
-    measures: str | Sequence[str] | None = None,
-    test: str | None = None,
-    alpha: float | None = None,
-) -> Results:
+@public
+def merge(*runs: Results | Location, **options: Unpack[MergeOptions]) -> Results:
     """Join runs, and test all their models against each other as if they had been scored together.
 
     Parameters
     ----------
     *runs
         Results, or folders of saved runs.
-    measures
-        The measures that tables and figures show. The others stay in the result.
-    test, alpha
-        By default the first run's.
 
     Raises
     ------
@@ -55,17 +53,22 @@ def merge(
     if not runs or not all(isinstance(run, Results | str | os.PathLike) for run in runs):
         raise SalmarkError("Pass each run as an argument of its own: merge(first, second), or merge(*runs).")
     labelled = dict(
-        (f"run {place}", run) if isinstance(run, Results) else (os.fspath(run), load(run))
+        (f"run {place}", run._document) if isinstance(run, Results) else (os.fspath(run), load(run)._document)
         for place, run in enumerate(runs, 1)
     )
-    refuse_published(list(labelled.values()))
-    results = Results.of(merge_runs(labelled))
-    results._pictures = {key: strip for run in labelled.values() for key, strip in run._pictures.items()}
-    chosen: dict[str, Any] = {name: value for name, value in (("test", test), ("alpha", alpha)) if value is not None}
-    results.testing = dataclasses.replace(results.testing, **chosen)
-    if measures is not None:
-        results.shown = _stored(results, measures)
-    return with_scorecards(results, list(labelled.values()))
+    documents = list(labelled.values())
+    if len(documents) > 1 and not all(document.run.datasets for document in documents):
+        raise SalmarkError("A table of published numbers has no images to merge. Put all the models in one table.")
+    run = merge_runs({label: document.run for label, document in labelled.items()})
+    run.testing = dataclasses.replace(run.testing, **given(options, ("test", "alpha")))
+    if options["measures"] is not None:
+        run.shown = _stored(run, options["measures"])
+    pictures = {key: strip for document in documents for key, strip in document.pictures.items()}
+    trials = [document.evidence for document in documents if isinstance(document, ScorecardDocument)]
+    if not (joined := trials and evidence.join(trials, run)):
+        return Results(RunDocument(run, pictures))
+    run.notes = [note for note in run.notes if note != ALONE or len(run.models) == 1]
+    return Scorecard(ScorecardDocument(run, joined, pictures))
 
 
 def _stored(run: Run, names: str | Sequence[str]) -> list[str]:
@@ -73,7 +76,7 @@ def _stored(run: Run, names: str | Sequence[str]) -> list[str]:
     stored = [measure.name for measure in run.measures]
     wanted: list[str] = []
     for name in typed_names(names):
-        members = [member for member in SETS[run.protocol.truth].get(name, [name]) if member in stored]
+        members = [member for member in run.task.sets.get(name, [name]) if member in stored]
         if not members:
             raise unknown_choice("stored measure", name, stored)
         wanted += members

@@ -16,7 +16,7 @@ def main() -> None:
             _prepare_process()
             _run()
     except SalmarkError as error:
-        _fail(str(error))
+        _fail(error.in_shell)
     except MemoryError:
         _fail("Memory ran out. Close other programs, or score fewer models at once and join them with salmark report.")
     except OSError as error:

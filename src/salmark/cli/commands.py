@@ -1,9 +1,11 @@
 """How commands are declared: their options come in sections, and reach them only if the user sets them."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Collection
+from typing import Any, get_args
 
 import click
+
+from salmark.core.options import Option, flag_of, literals_of, options_in
 
 Section = dict[click.Option, str]
 """Options, with their heading in the help."""
@@ -21,8 +23,27 @@ def section(title: str, *options: click.Option) -> Section:
     return dict.fromkeys(options, title)
 
 
-def only(options: Section, name: str) -> Section:
-    return {item: title for item, title in options.items() if name in item.opts}
+def derived(title: str, *groups: Any, only: Collection[str] = ()) -> Section:
+    """The options that these TypedDicts declare."""
+    declared = {
+        name: found for group in groups for name, found in options_in(group).items() if not only or name in only
+    }
+    return section(title, *(_derived(name, *found) for name, found in declared.items()))
+
+
+def _derived(name: str, hint: Any, declared: Option) -> click.Option:
+    if hint is bool:
+        return flag(flag_of(name), declared.help)
+    text = (
+        declared.help
+        + " May be repeated." * declared.repeats
+        + f" Default: {declared.default}." * bool(declared.default)
+    )
+    types = {hint, *get_args(hint)}
+    number = next((kind for kind in (int, float) if kind in types and str not in types), None)
+    return option(
+        flag_of(name), declared.metavar or "|".join(literals_of(hint)), text, type=number, multiple=declared.repeats
+    )
 
 
 def command(*sections: Section) -> Callable[[Callable[..., None]], click.Command]:

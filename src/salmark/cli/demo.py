@@ -5,8 +5,9 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from salmark.api.options import Workers
 from salmark.cli import options as shared
-from salmark.cli.commands import command, only, option, section
+from salmark.cli.commands import command, derived, option, section
 from salmark.cli.output import show, tell
 from salmark.cli.scorecard import check_scorecard_out
 
@@ -19,7 +20,7 @@ from salmark.cli.scorecard import check_scorecard_out
         ),
     ),
     shared.FORMAT,
-    only(shared.COMPUTE, "--workers"),
+    derived("Computing", Workers, only=["workers"]),
 )
 def demo(output_format: str, out: Path | None = None, **options: Any) -> None:
     """Run, score, test and rank the built-in models on synthetic scenes. Nothing is downloaded."""

@@ -12,15 +12,13 @@ from salmark.cli.output import check_highlight, check_out, show
 
 
 @command(
-    shared.MASKS,
+    shared.TRUTH,
     shared.FORMAT,
     shared.FOLDER,
     shared.SELECTION,
-    shared.BREAKDOWN,
-    shared.FIXATIONS,
-    shared.FROM_FIXATIONS,
+    shared.GROUPS,
+    shared.of_tasks("Files", "Extras"),
     shared.PROTOCOL,
-    shared.CHOICES,
     shared.TESTS,
     shared.COMPUTE,
 )
@@ -44,6 +42,6 @@ def evaluate(
 
 def _rows(maps: tuple[str, ...], options: dict[str, Any]) -> list[str]:
     from salmark.io.layout import find_models
-    from salmark.tasks.fixations.source import CENTER_BIAS, HUMAN
+    from salmark.tasks.choosing import choose_task
 
-    return [*find_models(maps), *[CENTER_BIAS, HUMAN] * options.get("references", False)]
+    return [*find_models(maps), *(choose_task(options).references if "references" in options else ())]

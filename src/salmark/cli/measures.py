@@ -3,7 +3,7 @@
 import sys
 
 from salmark.cli.commands import command, flag, section
-from salmark.cli.output import console
+from salmark.cli.output import print_blocks
 
 
 @command(section("Options", flag("--markdown", "Print the manual's page, with sources and blind spots.")))
@@ -14,4 +14,4 @@ def measures(markdown: bool = False) -> None:
     if markdown:
         sys.stdout.write(measure_list.manual_page())
     else:
-        console().print(*measure_list.tables(), sep="\n")
+        print_blocks(measure_list.blocks())

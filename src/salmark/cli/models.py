@@ -5,7 +5,7 @@ import warnings
 import click
 
 from salmark.cli.commands import command
-from salmark.cli.output import console, tell
+from salmark.cli.output import print_blocks, tell
 
 
 @command()
@@ -18,5 +18,4 @@ def models(names: tuple[str, ...] = ()) -> None:
     with warnings.catch_warnings(record=True) as caught:
         found = [resolve_model(name) for name in names] if names else list(available_models().values())
     tell(str(warning.message) for warning in caught)
-    for part in model_list.cards(found) if names else model_list.overview(found):
-        console().print(part)
+    print_blocks(model_list.cards(found) if names else model_list.overview(found))

@@ -8,19 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from salmark.errors import unknown_choice
 from salmark.report.escaping import printable
+from salmark.tasks import LOCATIONS
 
 if TYPE_CHECKING:
-    from rich.console import Console
-
     from salmark.api.results import Results
-
-_INPUTS = ("masks", "fixations", "densities", "images")
-
-
-def console() -> "Console":
-    from rich.console import Console
-
-    return Console(width=None if sys.stdout.isatty() else 100, markup=False, emoji=False, highlight=False)
+    from salmark.report.blocks import Block
 
 
 def tell(notes: Iterable[str]) -> None:
@@ -35,7 +27,7 @@ def check_out(
     if out is not None:
         from salmark.report.destination import check_destination
 
-        truth = [location for role, location in (options or {}).items() if role in _INPUTS and location]
+        truth = [location for role, location in (options or {}).items() if role in LOCATIONS and location]
         check_destination(out.expanduser(), [*maps, *truth])
     elif highlight is not None:
         tell(["--highlight marks a model in the figures, which only --out writes."])
@@ -47,14 +39,17 @@ def check_highlight(highlight: str | None, models: Callable[[], Collection[str]]
         raise unknown_choice("model to highlight", highlight, names)
 
 
-def show(results: "Results", output_format: str, out: Path | None, highlight: str | None = None) -> None:
+def show(results: Any, output_format: str, out: Path | None = None, highlight: str | None = None) -> None:
     tell(results.notes)
     # The folder comes first, as a closed pipe ends the process; but a failed write still prints the results.
     try:
         if out is not None:
             save(results, out, highlight)
     finally:
-        _print(results, output_format)
+        if output_format == "table":
+            print_blocks(results._document.blocks())
+        else:
+            sys.stdout.write(results._document.as_text(output_format))
 
 
 def save(results: "Results", out: Path, highlight: str | None) -> None:
@@ -64,11 +59,7 @@ def save(results: "Results", out: Path, highlight: str | None) -> None:
     print(f"Wrote {printable(str(out / 'report.html'))}, with tables, figures and the saved run.", file=sys.stderr)
 
 
-def _print(results: "Results", output_format: str) -> None:
-    if output_format == "table":
-        screen = console()
-        for part in results._terminal_parts(screen.width):
-            # A signature stays on one line, so that it can be copied.
-            screen.print(part, soft_wrap=getattr(part, "overflow", None) == "fold")
-    else:
-        sys.stdout.write(results._as_text(output_format))
+def print_blocks(blocks: "Iterable[Block]") -> None:
+    from salmark.report.formats import terminal
+
+    terminal.write(blocks, sys.stdout)

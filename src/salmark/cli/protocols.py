@@ -1,23 +1,23 @@
 """salmark protocols"""
 
-import sys
 from typing import Any
 
 import click
 
 import salmark
+from salmark import tasks
 from salmark.cli import options as shared
-from salmark.cli.commands import command, only
-from salmark.cli.output import console, tell
+from salmark.cli.commands import command, derived
+from salmark.cli.output import show
 
 
 @command(
-    shared.MASKS,
+    shared.TRUTH,
     shared.FORMAT,
     shared.SELECTION,
-    shared.BREAKDOWN,
-    shared.FIXATIONS,
-    only(shared.CHOICES, "--mask-threshold"),
+    shared.GROUPS,
+    shared.of_tasks("Files"),
+    derived("Protocol", tasks.Choices, only=["mask_threshold"]),
     shared.COMPUTE,
 )
 @click.argument("maps", nargs=-1, required=True)
@@ -29,17 +29,4 @@ def protocols(maps: tuple[str, ...], output_format: str, **options: Any) -> None
     \b
     salmark protocols maps/* --masks gt --measures max_f,adaptive_f
     """
-    from salmark.report import gap_tables, text_formats
-
-    gaps = salmark.compare_protocols(maps, **options)
-    tell(gap_tables.notes_of(gaps))
-    if output_format == "table":
-        console().print(*gap_tables.terminal_parts(gaps), sep="\n")
-    else:
-        writers = {
-            "json": lambda gaps: text_formats.as_json(gap_tables.json_document(gaps)),
-            "csv": lambda gaps: text_formats.as_csv(gap_tables.side_by_side(gaps)),
-            "markdown": gap_tables.as_markdown,
-            "latex": gap_tables.as_latex,
-        }
-        sys.stdout.write(writers[output_format](gaps))
+    show(salmark.compare_protocols(maps, **options), output_format)

@@ -9,51 +9,22 @@ from typing import Any
 import click
 
 import salmark
+from salmark.api.options import Awards, Facts, Trials
 from salmark.cli import options as shared
-from salmark.cli.commands import command, only, option, section
+from salmark.cli.commands import command, derived
 from salmark.cli.output import check_highlight, check_out, show
-
-_SOURCES = section(
-    "Inputs",
-    option("--images", "DIR", "The photos, on which models are run, timed and attacked."),
-    *only(shared.MASKS, "--masks"),
-    option("--cards", "FILE", "A TOML file with a table of facts for each model."),
-    option("--published", "TABLE", "Rank figures from papers, in place of models and truth."),
-)
-_RULES = section(
-    "Points",
-    option("--weights", "1,1,...|NAME=W,...", "Seven weights, or some by name, as in shape=2,speed=0."),
-    option("--deviation", "rmse|spread", "σ is the RMSE against the truth (the default), or the spread of F."),
-    option("--good-shape", "F", "The boundary F that earns two points. Default: 0.5.", type=float),
-    option("--rough-shape", "F", "The boundary F that earns one point. Default: 0.25.", type=float),
-    option(
-        "--boundary-tolerance", "SHARE", "Contours match within this share of the diagonal. Default: 0.008.", type=float
-    ),
-    option("--retention", "SHARE", "The share of its F that a model must keep under attack. Default: 0.9.", type=float),
-    option(
-        "--consistency", "R", "How well an attacked map must correlate with the clean one. Default: 0.75.", type=float
-    ),
-    option("--real-time-ms", "MS", "The median time for an image that counts as real time. Default: 40.", type=float),
-)
-_ATTACKS = section(
-    "Attacks and maps",
-    option("--sample", "N", "How many images are attacked; 0 for none. Default: 50.", type=int),
-    option("--export-attacks", "DIR", "Write the attacked images here, for a model that runs elsewhere."),
-    option("--attacked", "NAME=DIR", "That model's maps of the attacked images. May be repeated.", multiple=True),
-    option("--keep-maps", "DIR", "Keep the models' maps here, and reuse those of an earlier run."),
-)
 
 
 @command(
-    _SOURCES,
+    shared.TRUTH,
+    derived("Models", Facts),
     shared.FORMAT,
     shared.FOLDER,
-    _RULES,
-    _ATTACKS,
+    derived("Points", Awards),
+    derived("Attacks and maps", Trials),
     shared.SELECTION,
-    shared.FIXATIONS,
+    shared.of_tasks("Files"),
     shared.PROTOCOL,
-    shared.CHOICES,
     shared.TESTS,
     shared.COMPUTE,
 )

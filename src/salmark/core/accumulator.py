@@ -1,208 +1,157 @@
-"""The work of one chunk: load each truth once, and tally every model's map against it."""
+"""Tallies in, scores out. Folders, meters, single arrays and attacks are all scored here."""
 
 import enum
+import hashlib
 import math
-import os
-import typing
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
-from salmark.core.measure import Observer
-from salmark.core.protocol import Protocol
+from salmark.core.dataset import Dataset
+from salmark.core.measure import Measure, Tallier
+from salmark.core.pair import Truth
+from salmark.core.settings import Settings
+from salmark.core.summarising import Summariser
 from salmark.errors import FileError, MissingExtraError, SalmarkError, counted, some
-from salmark.io.images import ABSENT
-from salmark.io.maps import read_map
+from salmark.io.sources import image_key
 
 # Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise every image's arrays
 # are returned to the system and paged in again, which takes a fifth of the time.
 np.empty(31 * 2**20, np.uint8)
 
-
-class Remark(enum.IntEnum):
-    """Bits that say what was noticed about a truth or a map."""
-
-    BRIGHT = 1
-    FAINT = 2
-    RESIZED = 4
-    RESHAPED = 8
-    TRANSPOSED = 16
+Rows = slice | np.ndarray | list[int]
 
 
-class Prepared(typing.Protocol):
-    """One image's truth, ready for any number of maps."""
+class Fit(enum.IntEnum):
+    """How a map's size compares with its truth's."""
 
-    shape: tuple[int, int]
+    SAME, RESIZED, RESHAPED, TRANSPOSED = range(4)
+
+
+class Accumulator:
+    """The tallies of some images, which run along the first axis of every array."""
+
+    def __init__(self, settings: Settings, count: int) -> None:
+        self.settings = settings
+        self.truths = np.zeros(count, [("share", float), ("digest", "V8"), ("shape", np.int32, 2)])
+        self.stacks: dict[str, list[np.ndarray]] = {}
+        """By model, the fits and then a stack for each of the settings' talliers."""
+
+    def __len__(self) -> int:
+        return len(self.truths)
 
     @property
-    def share(self) -> float:
-        """The object's share of the image."""
+    def shares(self) -> np.ndarray:
+        return self.truths["share"]
 
-    def digest(self) -> bytes: ...
+    def add_truth(self, row: int, truth: Truth) -> None:
+        self.truths[row] = truth.share, truth.digest(), truth.shape
 
-    def picture(self) -> np.ndarray:
-        """H×W uint8, to show people."""
+    def add_map(self, row: int, model: str, values: np.ndarray, truth: Truth, origin: object) -> None:
+        tallies = _tallies(self.settings, values, truth, origin)
+        self.add_tallies(row, model, tallies, fit_of(values.shape, truth.shape))
 
+    def add_tallies(self, row: int, model: str, tallies: Sequence[Any], fit: Fit = Fit.SAME) -> None:
+        if model not in self.stacks:
+            self._make_room(model, [np.zeros(1, np.uint8), *map(_stacked, tallies)])
+        for stack, tally in zip(self.stacks[model], (fit, *tallies), strict=True):
+            stack[row] = tally
 
-class TruthSource(typing.Protocol):
-    """A picklable recipe for one image's truth."""
-
-    def load(self, protocol: Any) -> tuple[Prepared, int]:
-        """The truth, and remarks on it."""
-
-    def pair(self, values: np.ndarray, truth: Any, protocol: Any) -> Any:
-        """What observers take."""
-
-
-Reference = Callable[[Any, Sequence[Observer]], list[Any]]
-"""Makes a row's tallies from the truth alone."""
-
-
-class Chunk(NamedTuple):
-    protocol: Protocol
-    observers: tuple[Observer, ...]
-    truths: Sequence[TruthSource]
-    maps: dict[str, Sequence[str]]
-    """By model, the path of the map for each truth."""
-    references: Mapping[str, Reference]
-
-
-class Observed(NamedTuple):
-    """One pair's tallies, one for each observer."""
-
-    tallies: list[Any]
-    remarks: int
-
-
-@dataclass
-class Observations:
-    """Tallies of a list of images, with images along the first axis of every array."""
-
-    shares: np.ndarray
-    digests: np.ndarray
-    truth_remarks: np.ndarray
-    tallies: dict[str, list[np.ndarray]] = field(default_factory=dict)
-    map_remarks: dict[str, np.ndarray] = field(default_factory=dict)
-    errors: list[FileError] = field(default_factory=list)
-
-    @classmethod
-    def blank(cls, count: int) -> "Observations":
-        return cls(np.zeros(count), np.zeros(count, "V8"), np.zeros(count, np.uint8))
-
-    def record_truth(self, index: int, share: float, digest: bytes, remarks: int) -> None:
-        self.shares[index], self.digests[index], self.truth_remarks[index] = share, digest, remarks
-
-    def record_pair(self, index: int, model: str, observed: Observed) -> None:
-        if model not in self.tallies:
-            self._make_room(model, [first_of(tally) for tally in observed.tallies])
-        for stack, tally in zip(self.tallies[model], observed.tallies, strict=True):
-            stack[index] = tally
-        self.map_remarks[model][index] = observed.remarks
-
-    def insert(self, rows: slice | np.ndarray, part: "Observations") -> None:
-        self.shares[rows], self.digests[rows], self.truth_remarks[rows] = (
-            part.shares,
-            part.digests,
-            part.truth_remarks,
-        )
-        self.errors += part.errors
-        for model, stacks in part.tallies.items():
-            if model not in self.tallies:
+    def insert(self, rows: Rows, part: "Accumulator", part_rows: Rows = slice(None)) -> None:
+        self.truths[rows] = part.truths[part_rows]
+        for model, stacks in part.stacks.items():
+            if model not in self.stacks:
                 self._make_room(model, stacks)
-            for whole, stack in zip(self.tallies[model], stacks, strict=True):
-                whole[rows] = stack
-            self.map_remarks[model][rows] = part.map_remarks[model]
+            for whole, stack in zip(self.stacks[model], stacks, strict=True):
+                whole[rows] = stack[part_rows]
+
+    def tallies(self, model: str) -> dict[Tallier, np.ndarray]:
+        stacks = zip(self.settings.talliers, self.stacks[model][1:], strict=True)
+        return {tally: stack for tally, stack in stacks if stack.size}
+
+    def measures(self, rows: Rows = slice(None)) -> list[Measure]:
+        """Those that were asked for, and those that these images imply."""
+        implied = self.settings.task.implied(self.settings.protocol, self.shares[rows])
+        return list({item.name: item for item in (*self.settings.measures, *implied)}.values())
+
+    def dataset(
+        self, name: str, images: Sequence[str], clips: Sequence[str] | None = None, rows: np.ndarray | None = None
+    ) -> Dataset:
+        """The scores of all the images, or of some rows of them."""
+        task, protocol = self.settings.task, self.settings.protocol
+        rows = np.arange(len(images)) if rows is None else rows
+        if protocol.skips_empty:
+            rows = rows[self.shares[rows] != 0]
+            if not len(rows):
+                raise SalmarkError(f"Every mask of {name} is empty, and this protocol leaves empty masks out.")
+        names = [images[row] for row in rows.tolist()]
+        clips = None if clips is None else [clips[row] for row in rows.tolist()]
+        summariser = Summariser(rows, self.shares, self.settings, clips)
+        measures = self.measures(rows)
+        models = {model: summariser.summarise(self.tallies(model), measures, task.curves) for model in self.stacks}
+        digests = self.truths["digest"][rows]
+        fingerprint = hashlib.sha256("\0".join(map(image_key, names)).encode(errors="backslashreplace"))
+        fingerprint.update(digests.tobytes())
+        return Dataset(
+            name, names, fingerprint.hexdigest()[:32], [item.hex() for item in digests.tolist()], models, clips
+        )
+
+    def notes(self, dataset: Dataset, images: Sequence[str]) -> Iterator[str]:
+        yield from self.settings.task.notes(self, dataset, images)
+        for model, (fits, *_) in self.stacks.items():
+            if resized := int(np.count_nonzero(fits)):
+                yield f"{model}: resized {counted(resized, 'map')} to the size of the truth."
+            if names := chosen(images, fits == Fit.TRANSPOSED):
+                yield f"{model}: width and height are swapped in {counted(len(names), 'map')}: {some(names)}."
+            if names := chosen(images, fits == Fit.RESHAPED):
+                yield f"{model}: the aspect ratio is not the truth's in {counted(len(names), 'map')}: {some(names)}."
 
     def _make_room(self, model: str, examples: list[np.ndarray]) -> None:
-        count = len(self.shares)
-        self.tallies[model] = [np.zeros((count, *stack.shape[1:]), stack.dtype) for stack in examples]
-        self.map_remarks[model] = np.zeros(count, np.uint8)
+        self.stacks[model] = [np.zeros((len(self), *stack.shape[1:]), stack.dtype) for stack in examples]
+
+
+def score_alone(settings: Settings, values: np.ndarray, truth: Truth, origin: object) -> dict[str, float]:
+    """Each measure's score as it would be in a data set of this one image, without the cost of making one."""
+    protocol, share = settings.protocol, truth.share
+    tallies = dict(zip(settings.talliers, _tallies(settings, values, truth, origin), strict=True))
+    curves: dict[Any, np.ndarray] = {}
+    scores = dict.fromkeys((measure.name for measure in settings.measures), math.nan)
+    for measure in () if share == 0 and protocol.skips_empty else settings.measures:
+        if (quantity := measure.quantity) and quantity.is_defined(share, protocol):
+            if quantity not in curves:
+                curves[quantity] = quantity.scores(_stacked(tallies[quantity.tally]), protocol)[0]
+            curve = curves[quantity]
+            scores[measure.name] = float(
+                curve[0] if len(curve) == 1 else curve.max() if measure.at_peak else curve.sum() / len(curve)
+            )
+    return scores
 
 
 def chosen(images: Sequence[str], flags: np.ndarray) -> list[str]:
     return [images[row] for row in np.flatnonzero(flags).tolist()]
 
 
-def first_of(tally: Any) -> np.ndarray:
-    """A stack that holds just this tally."""
-    return tally[None] if isinstance(tally, np.ndarray) and tally.ndim else np.array([[tally]], np.float64)
+def fit_of(shape: tuple[int, ...], wanted: tuple[int, int]) -> Fit:
+    if shape == wanted:
+        return Fit.SAME
+    if abs(math.log(shape[0] * wanted[1] / (shape[1] * wanted[0]))) < 0.02 + 1 / min(*shape, *wanted):
+        return Fit.RESIZED
+    return Fit.TRANSPOSED if abs(math.log(shape[0] * wanted[0] / (shape[1] * wanted[1]))) < 0.02 else Fit.RESHAPED
 
 
-def observe_chunk(chunk: Chunk) -> Observations:
-    """Bad files are collected, not raised, so that one run names them all."""
-    observations = Observations.blank(len(chunk.truths))
-    for index, source in enumerate(chunk.truths):
-        truth = None
-        try:
-            truth, remarks = source.load(chunk.protocol)
-            observations.record_truth(index, truth.share, truth.digest(), remarks)
-            for name, tallies_of in chunk.references.items():
-                observations.record_pair(index, name, Observed(tallies_of(truth, chunk.observers), 0))
-        except FileError as error:
-            observations.errors.append(FileError(error.path, error.cause))
-        for model, entries in chunk.maps.items():
-            entry = entries[index]
-            try:
-                values = read_map(entry)
-                if truth is not None:
-                    observed = observe_pair(values, source.pair, truth, chunk.protocol, chunk.observers, entry)
-                    observations.record_pair(index, model, observed)
-            except FileError as error:
-                # A fresh error, because a traceback would keep the images in memory.
-                observations.errors.append(FileError(error.path, error.cause))
-    return observations
-
-
-def observe_pair(
-    values: np.ndarray,
-    make_pair: Callable[[np.ndarray, Any, Any], Any],
-    truth: Prepared,
-    protocol: Protocol,
-    observers: Iterable[Observer],
-    origin: object,
-) -> Observed:
+def _tallies(settings: Settings, values: np.ndarray, truth: Truth, origin: object) -> list[Any]:
+    if not settings.talliers:
+        return []
     try:
-        pair = make_pair(values, truth, protocol)
-        return Observed([observe(pair) for observe in observers], _size_remarks(values.shape, truth.shape))
+        pair = truth.pair(values, settings.protocol)
+        return [tally(pair) for tally in settings.talliers]
     except (FileError, MissingExtraError):
         raise
     except SalmarkError as error:
         raise FileError(origin, str(error)) from error
 
 
-def raise_for_unshared(errors: Iterable[FileError]) -> None:
-    if unseen := sorted({error.path for error in errors if error.cause == ABSENT and os.path.exists(error.path)}):
-        raise SalmarkError(
-            f"A worker lacks files that are here: {some(unseen, 3)}. "
-            "Every worker needs them at the same paths, on a shared file system."
-        )
-
-
-def raise_for(errors: Iterable[FileError]) -> None:
-    """Name every bad file, grouped by cause."""
-    errors = list(errors)
-    raise_for_unshared(errors)
-    paths = defaultdict(set)
-    for error in errors:
-        paths[error.cause].add(error.path)
-    paragraphs = [
-        f"{min(group)} {cause}"
-        if len(group) == 1
-        else f"Each of these {counted(len(group), 'file')} {cause}\n  " + "\n  ".join(sorted(group))
-        for cause, group in paths.items()
-    ]
-    if paragraphs:
-        raise SalmarkError("\n".join(sorted(paragraphs)))
-
-
-def _size_remarks(shape: tuple[int, ...], wanted: tuple[int, int]) -> int:
-    if shape == wanted:
-        return 0
-    stretch = math.log(shape[0] * wanted[1] / (shape[1] * wanted[0]))
-    if abs(stretch) < 0.02 + 1 / min(*shape, *wanted):
-        return Remark.RESIZED
-    is_transposed = abs(math.log(shape[0] * wanted[0] / (shape[1] * wanted[1]))) < 0.02
-    return Remark.RESIZED | (Remark.TRANSPOSED if is_transposed else Remark.RESHAPED)
+def _stacked(tally: Any) -> np.ndarray:
+    """A stack that holds just this tally."""
+    return tally[None] if isinstance(tally, np.ndarray) and tally.ndim else np.array([[tally]], np.float64)

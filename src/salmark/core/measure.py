@@ -9,11 +9,11 @@ import numpy as np
 from salmark.core.protocol import Protocol
 
 Direction = Literal["higher", "lower", "zero"]
-Observer = Callable[[Any], Any]
+Tallier = Callable[[Any], Any]
 """Takes a pair of map and truth, and returns its tally: a number or a small array of fixed shape."""
-NOT_OBSERVED = np.empty(0)
+NO_TALLY = np.empty(0)
 """The tally of a row to which a measure does not apply."""
-Derivation = Callable[[np.ndarray, slice, Protocol], np.ndarray]
+Derivation = Callable[[np.ndarray, slice, Any], np.ndarray]
 """Takes a stack of tallies and the thresholds to read from their last axis."""
 
 
@@ -22,13 +22,13 @@ class Pooling(NamedTuple):
 
     terms: Derivation
     """Tallies to terms, shaped images × terms × thresholds."""
-    combine: Callable[[np.ndarray, Protocol], np.ndarray]
+    combine: Callable[[np.ndarray, Any], np.ndarray]
     """Mean terms, shaped samples × terms × thresholds, to figures."""
     counts_every_image: bool = False
     """Whether images without a score of their own still add their terms."""
 
 
-def as_observed(tallies: np.ndarray, columns: slice, protocol: Protocol) -> np.ndarray:
+def as_tallied(tallies: np.ndarray, columns: slice, protocol: Protocol) -> np.ndarray:
     return tallies[:, columns]
 
 
@@ -40,15 +40,15 @@ def never_pooled(protocol: Protocol) -> Pooling | None:
 class Quantity:
     """A number or a curve for each image.
 
-    Workers call `observe` once for each pair, however many quantities share it. The last axis of a tally runs
+    Workers call `tally` once for each pair, however many quantities share it. The last axis of a tally runs
     over thresholds, and has length 1 for a plain number. NaN means that the image has no score.
     """
 
-    observe: Observer
-    derive: Derivation = as_observed
+    tally: Tallier
+    derive: Derivation = as_tallied
     """Tallies to scores, shaped images × thresholds."""
     columns: tuple[int, int | None] = (0, None)
-    pooling: Callable[[Protocol], Pooling | None] = never_pooled
+    pooling: Callable[[Any], Pooling | None] = never_pooled
     needs: tuple[Literal["object", "background"], ...] = ()
     """What the mask must hold for the score to be defined."""
 
@@ -57,13 +57,13 @@ class Quantity:
 
     def is_defined(self, object_share: Any, protocol: Protocol) -> Any:
         """Whether a mask with this share of object, or each of an array of them, lets the quantity count."""
-        needs = () if protocol.empty_masks == "zero" else self.needs
+        needs = () if protocol.scores_empty else self.needs
         return ((object_share != 0) | ("object" not in needs)) & ((object_share != 1) | ("background" not in needs))
 
 
 @dataclass(frozen=True)
 class Measure:
-    """An entry of the registry."""
+    """An entry of a catalogue."""
 
     name: str
     label: str
@@ -77,7 +77,10 @@ class Measure:
     """None in a saved run, whose scores are already there."""
     at_peak: bool = False
     """Whether a curve is read at the threshold where the data set's curve peaks, and not averaged."""
-    requires: tuple[Literal["photo", "points", "density", "other images", "baseline"], ...] = ()
+    requires: tuple[str, ...] = ()
+    """What the truth must offer, such as "photo"."""
+    choices: tuple[str, ...] = ()
+    """The protocol's fields that can affect it, beyond those that can affect any."""
     effort: float = 0
     """Roughly how many times the default set's time this measure adds, which decides how work is split."""
     truth_area: Quantity | None = None

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from salmark.core.measure import Derivation, Measure, Observer, Pooling, Quantity
-from salmark.core.protocol import Protocol
-from salmark.runs.run import ModelScores, Scores
+from salmark.core.dataset import ModelScores, Scores
+from salmark.core.measure import Derivation, Measure, Pooling, Quantity, Tallier
+from salmark.core.settings import Settings
 from salmark.statistics.resampling import bootstrap_counts
 
 # Formulas run on this many numbers at a time, which stay in the processor's cache.
@@ -26,39 +26,27 @@ class _Sweep(NamedTuple):
 class Summariser:
     """Summarises any model on some rows of a data set's tallies."""
 
-    def __init__(
-        self,
-        rows: np.ndarray,
-        shares: np.ndarray,
-        protocol: Protocol,
-        *,
-        clips: Sequence[str] | None = None,
-        pool_frames: bool = False,
-        seed: int = 0,
-    ) -> None:
-        self.rows, self.shares, self.protocol, self.seed = rows, shares[rows], protocol, seed
+    def __init__(self, rows: np.ndarray, shares: np.ndarray, settings: Settings, clips: Sequence[str] | None) -> None:
+        self.rows, self.shares, self.protocol, self.seed = rows, shares[rows], settings.protocol, settings.testing.seed
         self.sample_of = np.arange(len(rows)) if clips is None else np.unique(clips, return_inverse=True)[1]
-        self.pools_frames = pool_frames and clips is not None
+        self.pools_frames = settings.video.pool_frames and clips is not None
 
     def summarise(
-        self,
-        tallies: Mapping[Observer, np.ndarray],
-        measures: Sequence[Measure],
-        curves: Mapping[str, Quantity],
+        self, tallies: Mapping[Tallier, np.ndarray], measures: Sequence[Measure], curves: Mapping[str, Quantity]
     ) -> ModelScores:
-        measures = [measure for measure in measures if measure.quantity and measure.quantity.observe in tallies]
+        measures = [measure for measure in measures if measure.quantity and measure.quantity.tally in tallies]
         quantities = {measure.name: measure.quantity for measure in measures if measure.quantity}
-        curves = {name: quantity for name, quantity in curves.items() if quantity.observe in tallies}
+        curves = {name: quantity for name, quantity in curves.items() if quantity.tally in tallies}
         sweeps = {
-            quantity: self._sweep(quantity, tallies[quantity.observe])
+            quantity: self._sweep(quantity, tallies[quantity.tally])
             for quantity in {*quantities.values(), *curves.values()}
         }
         scores = {}
         for measure in measures:
             quantity = quantities[measure.name]
-            scores[measure.name] = self._scores(quantity, tallies[quantity.observe], sweeps[quantity], measure.at_peak)
+            scores[measure.name] = self._scores(quantity, tallies[quantity.tally], sweeps[quantity], measure.at_peak)
             if measure.truth_area and not np.isnan(scores[measure.name].value):
-                (area,) = self._sweep(measure.truth_area, tallies[measure.truth_area.observe]).curve
+                (area,) = self._sweep(measure.truth_area, tallies[measure.truth_area.tally]).curve
                 scores[measure.name] = scores[measure.name]._replace(truth_area=float(area))
         return ModelScores(scores, {name: sweeps[quantity].curve for name, quantity in curves.items()})
 
@@ -86,12 +74,7 @@ class Summariser:
     def _scores(self, quantity: Quantity, stack: np.ndarray, sweep: _Sweep, at_peak: bool) -> Scores:
         if np.isnan(sweep.per_image_mean).all():
             return Scores(np.nan, sweep.per_image_mean)
-        columns, per_image, value, peak = (
-            slice(*quantity.columns),
-            sweep.per_image_mean,
-            sweep.curve.mean(),
-            None,
-        )
+        columns, per_image, value, peak = slice(*quantity.columns), sweep.per_image_mean, sweep.curve.mean(), None
         if at_peak:
             peak = int(sweep.curve.argmax())
             columns, value = slice(columns.start + peak, columns.start + peak + 1), sweep.curve[peak]

@@ -1,67 +1,125 @@
-"""What the engine asks of a data set's truth, be it masks or fixations."""
+"""What the pipeline asks of a kind of truth."""
 
-import math
-import os
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from salmark.core.accumulator import Observations, Reference, TruthSource
-from salmark.errors import FileError
-from salmark.io.images import image_shape, png_pixels
-from salmark.io.matching import Matched
-from salmark.runs.settings import Study
+from salmark.core.measure import Measure, Quantity, Tallier
+from salmark.core.options import Options
+from salmark.core.pair import Truth
+from salmark.core.protocol import Protocol
+from salmark.io.layout import Inputs
+from salmark.io.readings import Reader
+from salmark.parallel.workers import Compute
 
-PAIR_SECONDS_PER_MEGAPIXEL = 0.003
-"""A rough cost, which decides how work is split."""
+if TYPE_CHECKING:
+    from salmark.core.accumulator import Accumulator
+    from salmark.core.dataset import Dataset
+    from salmark.core.plan import Plan
+    from salmark.core.settings import Settings
+
+Reference = Callable[[Any, Sequence[Tallier]], list[Any]]
+"""Makes a row's tallies from the truth alone."""
 
 
-class TruthSet(ABC):
+class TruthSource(ABC):
+    """One data set's truth."""
+
     images: list[str]
     clips: dict[str, str]
     """Clip by image; empty unless the truth is video."""
     notes: list[str]
-
     references: Mapping[str, Reference] = {}
     """By name, the rows that come from the truth alone."""
+    choices: tuple[str, ...] = ()
+    """The protocol's fields that can affect those rows."""
 
     @abstractmethod
-    def sources(self, matched: Matched, study: Study) -> dict[str, TruthSource]:
-        """A recipe for each matched image that can be scored."""
+    def narrow(self, plan: "Plan", settings: "Settings") -> list[str]:
+        """Get ready for the plan's images, which have all their files, and return the ones that can be scored."""
 
     @abstractmethod
-    def pixels(self, images: Sequence[str]) -> tuple[int, int]:
+    def part(self, images: Sequence[str]) -> "TruthSource":
+        """What a worker needs to load these images."""
+
+    @abstractmethod
+    def load(self, image: str, protocol: Any) -> tuple[Truth, Hashable]:
+        """The truth, and the facts of its file."""
+
+    @abstractmethod
+    def settle(self, facts: Mapping[str, Any]) -> list[str]:
+        """Decide the reading from the facts of every image, and return those that were loaded otherwise."""
+
+    @abstractmethod
+    def pixels(self) -> tuple[int, int]:
         """Roughly, the pixels in a usual image and in the largest."""
 
-    def reconsider(self, remarks: np.ndarray) -> bool:
-        """Whether what the workers saw changes how the truth is read, so that the work must be done again."""
-        return False
-
-    def reading_notes(self, images: Sequence[str], observations: Observations) -> list[str]:
-        return []
+    def finish(self, images: Sequence[str], protocol: Any, compute: Compute) -> None:
+        """Write whatever the options ask for, once the run is scored."""
+        return
 
 
-def pixels_in(paths: Sequence[str]) -> tuple[int, int]:
-    """The pixels in a usual image and in the largest, from headers.
+class Task(ABC):
+    """One kind of truth. It has no state, so it travels to workers by name."""
 
-    A PNG's header is read in microseconds, and its file's size says little. For the rest, sizes show where to look.
-    """
-    pngs = [path for path in paths if path.lower().endswith(".png")]
-    others = sorted(set(paths).difference(pngs), key=_file_size)
-    usual = [*map(png_pixels, pngs), *(map(_pixels, others[len(others) // 2 :][:1]))] or [1]
-    return max(1, sum(usual) // len(usual)), max([1, *usual, *map(_pixels, others[-3:])])
+    name: str
+    truth: str
+    """In words, such as "object masks"."""
+    notation: str
+    """What the letters in its formulas mean."""
+    protocols: Mapping[str, Protocol]
+    measures: Mapping[str, Measure]
+    sets: Mapping[str, Sequence[str]]
+    curves: Mapping[str, Quantity]
+    headline: Sequence[str]
+    """A table shows the first five of these that were computed, unless measures are named."""
+    leads: Sequence[str]
+    """The first of these that was computed orders the gallery and leads the findings."""
+    references: Mapping[str, str] = {}
+    """The rows that are no models, each with the words that introduce its score."""
+    remedies: Mapping[str, str] = {}
+    """For what a measure may require, how to give it."""
+
+    @abstractmethod
+    def open(
+        self, inputs: Sequence[Inputs], protocol: Any, options: Options, notes: list[str]
+    ) -> tuple[Sequence[TruthSource], Protocol, list[str]]:
+        """Each data set's truth, the protocol with what the files add to it, and what they lack."""
+
+    @abstractmethod
+    def of_arrays(
+        self, options: Options, shape: tuple[int, int], photo: np.ndarray | None, protocol: Any
+    ) -> tuple[Truth, Protocol, list[str]]:
+        """The same for one image in memory, whose map has this shape."""
+
+    @abstractmethod
+    def map_reader(self, options: Options) -> Reader: ...
+
+    @abstractmethod
+    def methods(self, protocol: Any) -> Iterable[str]:
+        """Sentences for a paper."""
+
+    def on_region(self, measure: Measure) -> Measure | None:
+        """A measure of masks as it applies here, if this truth has a region."""
+        return None
+
+    def implied(self, protocol: Any, shares: np.ndarray) -> Iterable[Measure]:
+        """Measures that are reported unasked for images with these shares, if their tallies are there."""
+        return ()
+
+    def notes(self, accumulator: "Accumulator", dataset: "Dataset", images: Sequence[str]) -> Iterable[str]:
+        """What a reader of this data set's scores should know."""
+        return ()
 
 
-def _pixels(path: str) -> int:
-    try:
-        return math.prod(image_shape(path))
-    except FileError:
-        return 0
+class PixelTask(Task):
+    """A task whose truth is one image file or array for each map. A `Meter` can serve it."""
 
+    @abstractmethod
+    def truth_reader(self, protocol: Any, options: Options) -> Reader: ...
 
-def _file_size(path: str) -> int:
-    try:
-        return os.stat(path).st_size
-    except OSError:
-        return 0
+    @abstractmethod
+    def truth_of(self, pixels: Any, photo: np.ndarray | None) -> Truth:
+        """From what that reader gives."""

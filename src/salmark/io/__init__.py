@@ -1,1 +1,1 @@
-"""Files to arrays, and folders to pairs."""
+"""Files and arrays to pixels, and folders to pairs."""

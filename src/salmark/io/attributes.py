@@ -1,7 +1,8 @@
 """A table of image attributes, by which scores are broken down."""
 
 from salmark.errors import FileError, some
-from salmark.io.images import PIXEL_SUFFIXES, FilePath
+from salmark.io.files import FilePath
+from salmark.io.images import PIXEL_SUFFIXES
 from salmark.io.names import IMAGE_COLUMNS, image_names, label_key, plain_label
 from salmark.io.tables import Row, column_key, read_table
 

@@ -1,33 +1,27 @@
 """Image, .npy and .mat files to raw pixels, whatever those pixels mean."""
 
-import errno
 import io
-import os
+import math
 import struct
-import threading
-import warnings
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from os import PathLike, fspath
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+from os import fspath
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 import kornia_rs
 import numpy as np
 
-from salmark.errors import FileError, SalmarkError
+from salmark.errors import FileError
+from salmark.io.files import FilePath, check_size, open_file, reading, size_of, without_warnings
+from salmark.io.matlab import read_variables
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-FilePath = str | PathLike[str]
-
-MAX_PIXELS = 250_000_000
 JPEG_SUFFIXES = (".jpg", ".jpeg", ".jfif")
 PHOTO_SUFFIXES = (*JPEG_SUFFIXES, ".png", ".bmp", ".tif", ".tiff", ".webp", ".gif", ".pgm", ".ppm", ".pbm")
 PIXEL_SUFFIXES = (*PHOTO_SUFFIXES, ".npy", ".mat")
-UNREADABLE = "cannot be read: it is empty, cut short, damaged or not an image. Write or copy it again."
-ABSENT = f"cannot be opened ({os.strerror(errno.ENOENT)}). Check the path."
 
 _PILLOW_FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "GIF", "PPM")
 _PNG_START = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
@@ -35,7 +29,6 @@ _PNG_HEADER, _PNG_CHECKSUM, _PNG_INTERLACING = slice(12, 29), slice(29, 33), 28
 _PNG_LAYOUTS = {0: "mono", 2: "rgb", 6: "rgba"}
 _PNG_CHANNELS = {"mono": 1, "rgb": 3, "rgba": 4}
 _LARGE_FILE_BYTES = 20_000_000
-_GLOBAL_SETTINGS = threading.RLock()
 
 
 class Picture(NamedTuple):
@@ -52,8 +45,8 @@ def decode(path: FilePath) -> Picture:
             return Picture(_read_npy(path))
         if name.endswith(".mat"):
             return Picture(_only_matrix(path))
-        with open(path, "rb") as file:
-            if os.fstat(file.fileno()).st_size > _LARGE_FILE_BYTES:
+        with open_file(path) as file:
+            if size_of(path) > _LARGE_FILE_BYTES:
                 # Its header may refuse it, and must do so before it fills the memory.
                 image_shape(path)
             content = file.read()
@@ -66,7 +59,7 @@ def image_shape(path: FilePath) -> tuple[int, int]:
     if name.endswith(".mat"):
         height, width = planar(decode(path).pixels, path).shape[:2]
         return height, width
-    with reading(path), open(path, "rb", buffering=0) as file:
+    with reading(path), open_file(path) as file:
         header = _npy_shape(path, file) if name.endswith(".npy") else _png_header(path, file.read(_PNG_CHECKSUM.stop))
     if header:
         return header[:2]
@@ -74,15 +67,22 @@ def image_shape(path: FilePath) -> tuple[int, int]:
         return image.height, image.width
 
 
-def png_pixels(path: str) -> int:
-    """How many pixels a PNG has, or 0 for a bad file. It is lean enough to ask of every file."""
+def pixels_in(paths: Sequence[str]) -> tuple[int, int]:
+    """The pixels in a usual image and in the largest, from headers.
+
+    A PNG's header is read in microseconds, and its file's size says little. For the rest, sizes show where to look.
+    """
+    pngs = [path for path in paths if path.lower().endswith(".png")]
+    others = sorted(set(paths).difference(pngs), key=size_of)
+    usual = [*map(_pixels, pngs + others[len(others) // 2 :][:1])] or [1]
+    return max(1, sum(usual) // len(usual)), max([1, *usual, *map(_pixels, others[-3:])])
+
+
+def _pixels(path: str) -> int:
     try:
-        with open(path, "rb", buffering=0) as file:
-            header = _png_header(path, file.read(_PNG_CHECKSUM.stop))
-        height, width = header[:2] if header else image_shape(path)
-    except (OSError, ValueError):
+        return math.prod(image_shape(path))
+    except FileError:
         return 0
-    return height * width
 
 
 def planar(pixels: np.ndarray, origin: object) -> np.ndarray:
@@ -103,33 +103,6 @@ def planar(pixels: np.ndarray, origin: object) -> np.ndarray:
 
 
 @contextmanager
-def reading(path: FilePath) -> Iterator[None]:
-    """Name the file in whatever a decoder raises; damaged files raise errors of many types."""
-    try:
-        yield
-    except SalmarkError:
-        raise
-    except FileNotFoundError as error:
-        raise FileError(path, ABSENT) from error
-    except (PermissionError, IsADirectoryError) as error:
-        raise FileError(path, f"cannot be opened ({error.strerror}). Check the path and its rights.") from error
-    except MemoryError as error:
-        raise FileError(path, "does not fit in memory. Close other programs or use fewer --workers.") from error
-    except BaseException as error:
-        # A panic in Rust is no Exception, and its class cannot be imported.
-        if isinstance(error, Exception) or type(error).__name__ == "PanicException":
-            raise FileError(path, UNREADABLE) from error
-        raise
-
-
-@contextmanager
-def without_warnings() -> Iterator[None]:
-    """One thread at a time, or each would restore the filters that another had changed."""
-    with _GLOBAL_SETTINGS, warnings.catch_warnings(action="ignore"):
-        yield
-
-
-@contextmanager
 def opened(path: FilePath, content: bytes | None = None) -> Iterator["Image"]:
     """Open an image in Pillow under our size limit, which is above Pillow's own."""
     from PIL import Image
@@ -139,7 +112,10 @@ def opened(path: FilePath, content: bytes | None = None) -> Iterator["Image"]:
             _check_webp_size(path)
         pillow_limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
         try:
-            with Image.open(path if content is None else io.BytesIO(content), formats=_PILLOW_FORMATS) as image:
+            with (
+                open_file(path) if content is None else io.BytesIO(content) as file,
+                Image.open(file, formats=_PILLOW_FORMATS) as image,
+            ):
                 check_size(path, image.height, image.width)
                 yield image
         finally:
@@ -158,17 +134,9 @@ def verified(path: FilePath, content: bytes | None = None) -> Iterator["Image"]:
         yield image
 
 
-def check_size(path: FilePath, height: int, width: int) -> None:
-    if height * width > MAX_PIXELS:
-        raise FileError(
-            path,
-            f"is {width}×{height}, above the limit of {MAX_PIXELS // 10**6} megapixels. Shrink or tile it.",
-        )
-
-
 def _check_webp_size(path: FilePath) -> None:
     """Pillow reserves the memory for a WebP image before it tells the size."""
-    with open(path, "rb") as file:
+    with open_file(path) as file:
         header = file.read(30)
     # By kind: the byte at which the sides start, the bits in each and from one to the next, and what they lack.
     layouts = {b"VP8 ": (26, 14, 16, 0), b"VP8L": (21, 14, 14, 1), b"VP8X": (24, 24, 24, 1)}
@@ -245,7 +213,7 @@ def picture_of(image: "Image") -> Picture:
     return Picture(np.asarray(image))
 
 
-def _npy_shape(path: FilePath, file: BinaryIO) -> tuple[int, int]:
+def _npy_shape(path: FilePath, file: IO[bytes]) -> tuple[int, int]:
     npy = np.lib.format
     read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
     shape, _, dtype = read_header(file)
@@ -255,15 +223,13 @@ def _npy_shape(path: FilePath, file: BinaryIO) -> tuple[int, int]:
 
 
 def _read_npy(path: FilePath) -> np.ndarray:
-    with open(path, "rb") as file:
+    with open_file(path) as file:
         _npy_shape(path, file)
         file.seek(0)
         return planar(np.lib.format.read_array(file, allow_pickle=False), path)
 
 
 def _only_matrix(path: FilePath) -> np.ndarray:
-    from salmark.io.matlab import read_variables
-
     matrices = {
         name: value
         for name, value in read_variables(path).items()

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from salmark.errors import SalmarkError, some
-from salmark.io import patterns, toolkit
+from salmark.io import files, patterns, toolkit
+from salmark.io.files import FilePath
 from salmark.io.images import PIXEL_SUFFIXES
 
-Location = str | os.PathLike[str]
-Maps = Location | Iterable[Location] | Mapping[str, Location]
+Maps = FilePath | Iterable[FilePath] | Mapping[str, FilePath]
 ByDataset = str | Mapping[str, str]
 """A location that may hold {dataset}, or a location for each data set."""
 
@@ -22,49 +22,40 @@ _PLAIN_FOLDER = re.compile(
 
 
 @dataclass
-class DatasetFiles:
+class Inputs:
     """Where one data set's files are. A location is a folder, a file, or a pattern with {image} or {clip}."""
 
     name: str
     truth: dict[str, str]
-    """Location by role: "masks", "fixations", "densities" or "images"."""
+    """Location by the option that gave it, the photos' included."""
     maps: dict[str, str] = field(default_factory=dict)
     """Location by model. A model that lacks the whole data set is absent."""
     only: list[str] | None = None
     """The names of the images to score, if not all."""
 
 
-@dataclass
-class Layout:
-    models: list[str]
-    datasets: list[DatasetFiles]
-    notes: list[str] = field(default_factory=list)
-
-
-def find_layout(maps: Maps, truth: Mapping[str, Location | None]) -> Layout:
-    """Expand {model} and {dataset}, and read configs. The first role in `truth` that is given names the data sets."""
-    roles = {role: patterns.normalised(location) for role, location in truth.items() if location is not None}
-    models = find_models(maps)
-    lead = next(iter(roles.values()))
-    configs = toolkit.read_datasets(lead) if "masks" in roles and toolkit.is_config(lead) else {}
+def find_inputs(models: Mapping[str, ByDataset], truth: Mapping[str, FilePath], notes: list[str]) -> list[Inputs]:
+    """Expand {dataset}, and read configs. The first location in `truth` names the data sets."""
+    roles = {role: patterns.normalised(location) for role, location in truth.items()}
+    lead_role, lead = next(iter(roles.items()))
+    configs = toolkit.read_datasets(lead) if lead_role == toolkit.ROLE and toolkit.is_config(lead) else {}
     if not configs and not patterns.has(lead, "dataset"):
         for location in (*models.values(), *roles.values()):
             if not isinstance(location, str) or patterns.has(location, "dataset"):
                 raise SalmarkError(f"The maps or photos are given by data set, so {lead} must hold {{dataset}} too.")
-        single = {model: str(location) for model, location in models.items()}
-        return Layout(list(models), [DatasetFiles(_dataset_name(lead), roles, single)])
-    layout = Layout(list(models), [])
+        return [Inputs(_dataset_name(lead), roles, {model: str(location) for model, location in models.items()})]
+
+    datasets = []
     for name in configs or _values(lead, "dataset"):
         locations = {role: patterns.fill(location, "dataset", name) for role, location in roles.items()}
         if configs or patterns.exists(patterns.fill(lead, "dataset", name)):
             found = {model: _maps_of(location, name) for model, location in models.items()}
-            dataset = DatasetFiles(name, locations, {model: location for model, location in found.items() if location})
+            dataset = Inputs(name, locations, {model: location for model, location in found.items() if location})
             if configs and dataset.maps:
-                locations["masks"], dataset.only, notes = toolkit.masks_of(configs[name], lead, name)
-                layout.notes += notes
-            layout.datasets.append(dataset)
-    _account_for_gaps(layout, models, lead)
-    return layout
+                locations[lead_role], dataset.only, more = toolkit.masks_of(configs[name], lead, name)
+                notes += more
+            datasets.append(dataset)
+    return _with_maps(datasets, models, lead, notes)
 
 
 def _maps_of(location: ByDataset, dataset: str) -> str | None:
@@ -77,7 +68,7 @@ def _maps_of(location: ByDataset, dataset: str) -> str | None:
 def find_models(maps: Maps) -> dict[str, ByDataset]:
     """By model name, from a mapping, folders, NAME=folder texts, patterns with {model} or configs."""
     if isinstance(maps, Mapping):
-        given: list[tuple[str | None, Location]] = [(str(name), location) for name, location in maps.items()]
+        given: list[tuple[str | None, FilePath]] = [(str(name), location) for name, location in maps.items()]
     else:
         given = [_split_name(item) for item in ([maps] if isinstance(maps, str | os.PathLike) else maps)]
     entries: list[tuple[str | None, str]] = []
@@ -86,7 +77,7 @@ def find_models(maps: Maps) -> dict[str, ByDataset]:
         if not isinstance(location, str | os.PathLike):
             raise SalmarkError("Maps are given as folders. For arrays, use salmark.score or salmark.Meter.")
         pattern = patterns.normalised(location)
-        if name is None and not patterns.has(pattern, "model") and not os.path.exists(pattern):
+        if name is None and not patterns.has(pattern, "model") and not files.exists(pattern):
             pattern = re.sub(r"(?<![^/])\*(?![^/])", "{model}", pattern, count=1)
         if toolkit.is_config(pattern):
             configured |= toolkit.read_methods(pattern)
@@ -109,11 +100,11 @@ def find_models(maps: Maps) -> dict[str, ByDataset]:
 
 def _is_stray(path: str) -> bool:
     """Whether a shell's maps/* took in something that is no model, such as a README or an archive."""
-    is_other_file = os.path.isfile(path) and not path.lower().endswith(PIXEL_SUFFIXES)
+    is_other_file = files.is_file(path) and not path.lower().endswith(PIXEL_SUFFIXES)
     return is_other_file or os.path.basename(path) == "__MACOSX"
 
 
-def _split_name(item: Location) -> tuple[str | None, Location]:
+def _split_name(item: FilePath) -> tuple[str | None, FilePath]:
     """Split NAME=folder at the first sign that leaves an existing folder, as either part may hold a sign."""
     if not isinstance(item, str) or patterns.exists(patterns.normalised(item)):
         return None, item
@@ -148,29 +139,30 @@ def _distinct_names(locations: list[str]) -> list[str]:
 def _dataset_name(location: str) -> str:
     """The last part of the path that says more than "masks" or "data"."""
     parts = _fixed_parts(location)
-    if os.path.isfile(location):
+    if files.is_file(location):
         parts[-1] = os.path.splitext(parts[-1])[0]
     return next((part for part in reversed(parts) if not _PLAIN_FOLDER.fullmatch(part)), "data")
 
 
-def _account_for_gaps(layout: Layout, models: dict[str, ByDataset], lead: str) -> None:
-    known = {dataset.name for dataset in layout.datasets}
-    unscored = [dataset.name for dataset in layout.datasets if not dataset.maps]
-    layout.datasets = [dataset for dataset in layout.datasets if dataset.maps]
-    if not layout.datasets:
+def _with_maps(datasets: list[Inputs], models: Mapping[str, ByDataset], lead: str, notes: list[str]) -> list[Inputs]:
+    known = {dataset.name for dataset in datasets}
+    unscored = [dataset.name for dataset in datasets if not dataset.maps]
+    datasets = [dataset for dataset in datasets if dataset.maps]
+    if not datasets:
         raise SalmarkError(
             f"No maps were found for the data sets at {lead} ({some(sorted(known)) or 'none'}). "
             "Check that the folders of maps and truth have the same names."
         )
     if unscored:
-        layout.notes.append(f"No model has maps for {some(unscored)}.")
+        notes.append(f"No model has maps for {some(unscored)}.")
     for model, location in models.items():
         if isinstance(location, str) and not patterns.has(location, "dataset"):
-            if len(layout.datasets) > 1:
+            if len(datasets) > 1:
                 raise SalmarkError(f"There are several data sets, so {location} must hold {{dataset}} too.")
             continue
-        if lacking := [dataset.name for dataset in layout.datasets if model not in dataset.maps]:
-            layout.notes.append(f"{model} has no maps for {some(lacking)}.")
+        if lacking := [dataset.name for dataset in datasets if model not in dataset.maps]:
+            notes.append(f"{model} has no maps for {some(lacking)}.")
         offered = patterns.values_of(location, "dataset") if isinstance(location, str) else location
         if strays := [name for name in offered if name not in known]:
-            layout.notes.append(f"{model} has folders for which no truth was found: {some(strays)}.")
+            notes.append(f"{model} has folders for which no truth was found: {some(strays)}.")
+    return datasets

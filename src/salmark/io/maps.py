@@ -1,10 +1,32 @@
 """Saliency maps and densities, from files or arrays."""
 
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
 
 from salmark.errors import FileError
 from salmark.io.channels import as_grey, in_standard_type, split_alpha
-from salmark.io.images import FilePath, Picture, decode, planar
+from salmark.io.files import FilePath
+from salmark.io.images import Picture, decode, planar
+from salmark.io.readings import Reader, Reading, Survey
+
+
+@dataclass(frozen=True)
+class MapReader(Reader):
+    remedy = ""
+
+    def look(self, picture: Picture, origin: object) -> tuple[np.ndarray, None]:
+        return as_map(picture, origin), None
+
+    def decide(self, survey: Survey, origin: object) -> Reading:
+        return Reading("grey", "")
+
+    def treatment(self, facts: Any, kind: str) -> None:
+        return None
+
+    def convert(self, pixels: np.ndarray, treatment: Any) -> np.ndarray:
+        return pixels
 
 
 def read_map(path: FilePath) -> np.ndarray:

@@ -2,15 +2,14 @@
 
 import io
 import math
-import os
 import struct
 import zlib
-from os import PathLike, fspath
+from os import fspath
 from typing import Any
 
 import numpy as np
 
-from salmark.io.images import MAX_PIXELS, check_size, without_warnings
+from salmark.io.files import MAX_PIXELS, FilePath, check_size, open_file, size_of, without_warnings
 
 # Element types and array classes of the level 5 format.
 _MATRIX, _COMPRESSED = 14, 15
@@ -22,11 +21,11 @@ _INFLATED_AT_ONCE = 1 << 16
 _BEST_COMPRESSION = 1032
 
 
-def read_variables(path: str | PathLike[str]) -> dict[str, Any]:
+def read_variables(path: FilePath) -> dict[str, Any]:
     """The variables by name. Structs and cells differ between versions, so read them with `structs`."""
     from scipy.io import matlab
 
-    with without_warnings(), open(path, "rb") as file:
+    with without_warnings(), open_file(path) as file:
         version = matlab.matfile_version(file)[0]
         if version == 2:
             import h5py
@@ -36,7 +35,7 @@ def read_variables(path: str | PathLike[str]) -> dict[str, Any]:
                 _check_sizes(path, [entry.shape[::-1] for entry in store.values() if isinstance(entry, h5py.Dataset)])
             variables = read_mat(fspath(path))
         else:
-            if os.path.getsize(path) * _BEST_COMPRESSION > MAX_PIXELS:
+            if size_of(path) * _BEST_COMPRESSION > MAX_PIXELS:
                 _check_sizes(path, [shape for _, shape, _ in matlab.whosmat(file)])
             file.seek(0)
             content = file.read()
@@ -76,13 +75,13 @@ def text(value: Any) -> str:
     return str(np.asarray(value).item())
 
 
-def _check_sizes(path: str | PathLike[str], shapes: list[tuple[int, ...]]) -> None:
+def _check_sizes(path: FilePath, shapes: list[tuple[int, ...]]) -> None:
     for shape in shapes:
         height, *others = [side for side in shape if side > 4] or [1]
         check_size(path, height, math.prod(others))
 
 
-def _plain(value: Any, path: str | PathLike[str]) -> Any:
+def _plain(value: Any, path: FilePath) -> Any:
     if hasattr(value, "toarray"):
         check_size(path, *value.shape)
         value = value.tocsc()

@@ -1,24 +1,63 @@
 """Arrays and tensors, which are read by the same rules as files."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from salmark.arrays import as_array, full_scale
-from salmark.errors import FileError
+from salmark.errors import FileError, SalmarkError
 from salmark.io.channels import in_standard_type
 from salmark.io.images import Picture, picture_of, planar
-from salmark.io.maps import as_map
-from salmark.tasks.masks.reading import as_mask
+from salmark.io.readings import Reader, Reading, Survey, kind_alone
+
+_ENOUGH_TO_REFUSE = 7
 
 
-def map_from(values: Any, origin: str) -> np.ndarray:
-    return as_map(_picture(values), origin)
+@dataclass(frozen=True)
+class MemorySource:
+    """Pictures that come batch by batch and are not kept, so that none can be read again."""
 
+    name: str
+    reader: Reader
+    survey: Survey = field(default_factory=Survey)
+    treated: frozenset[tuple[Hashable, Hashable]] = frozenset()
+    """The facts of the pictures so far, each with what was done to them."""
 
-def mask_from(values: Any, origin: str) -> np.ndarray:
-    return as_mask(_picture(values), origin)
+    def extended(self, pictures: Sequence[tuple[str, Any]]) -> tuple["MemorySource", list[Any]]:
+        """This source with a batch of named pictures, and their pixels."""
+        reader, survey = self.reader, self.survey
+        looks = [reader.look(picture_from(values), origin) for origin, values in pictures]
+        for (origin, _), (_, facts) in zip(pictures, looks, strict=True):
+            survey = survey.joined(Survey.of({origin: facts}))
+        kind = replace(self, survey=survey)._kind()
+        treatments = [(facts, reader.treatment(facts, kind or kind_alone(reader, facts))) for _, facts in looks]
+        pixels = [reader.convert(look[0], treatment) for look, (_, treatment) in zip(looks, treatments, strict=True)]
+        return replace(self, survey=survey, treated=self.treated.union(treatments)), pixels
+
+    def joined(self, other: "MemorySource") -> "MemorySource":
+        source = replace(self, survey=self.survey.joined(other.survey), treated=self.treated | other.treated)
+        source._kind()
+        return source
+
+    def reading(self) -> Reading:
+        reading = self.reader.decide(self.survey, self.name)
+        if any(self.reader.treatment(facts, reading.kind) != treatment for facts, treatment in self.treated):
+            raise SalmarkError(
+                f"{self.name} must be read as {reading.kind}, but earlier batches alone did not show that, and were "
+                f"read otherwise. Start again with {self.reader.remedy}."
+            )
+        return reading
+
+    def _kind(self) -> str | None:
+        """None while the first few pictures leave a doubt that later ones may settle."""
+        try:
+            self.reader.decide(self.survey, self.name)
+        except SalmarkError:
+            if self.survey.size < _ENOUGH_TO_REFUSE:
+                return None
+        return self.reading().kind
 
 
 def photo_from(values: Any, origin: str) -> np.ndarray:
@@ -45,7 +84,7 @@ def unbatched(values: Any) -> Sequence[Any]:
     return [array] if array.ndim < 3 or is_channels_last else list(array)
 
 
-def _picture(values: Any) -> Picture:
+def picture_from(values: Any) -> Picture:
     if hasattr(values, "getpalette"):
         return picture_of(values)
     return Picture(as_array(values))

@@ -4,10 +4,10 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from salmark.errors import SalmarkError, counted
-from salmark.io.sources import Listing, image_key
+from salmark.io.sources import Source, image_key
 
 _TRUTH_WORD = r"(?:gt|masks?|labels?|seg|segmentation|anno|annotation|matte|alpha|fixmap|fixpts)"
 _TRUTH_AFFIX = re.compile(rf"[_\-. ]{_TRUTH_WORD}$|(?<![^/]){_TRUTH_WORD}[_\-. ]")
@@ -17,14 +17,7 @@ Affix = tuple[str, str]
 
 
 @dataclass
-class Pairing:
-    paths: list[str | None]
-    """One for each image of the truth; None where it has no file."""
-    notes: list[str]
-
-
-@dataclass
-class _Fit:
+class _Match:
     keys: list[str | None]
     note: str = ""
     rival: str = ""
@@ -34,46 +27,49 @@ class _Fit:
         return len(self.keys) - self.keys.count(None)
 
 
-def pair(images: Sequence[str], listing: Listing) -> Pairing:
-    """Match by name, allowing one prefix and suffix for the whole folder."""
-    path_of = {image_key(name): path for name, path in listing.files.items()}
-    best = _Fit([None] * len(images))
-    for fit in _fits([image_key(name) for name in images], path_of, listing):
+def pair(images: Sequence[str], source: Source) -> Source:
+    """The source with its files under these names, allowing one prefix and suffix for the whole folder."""
+    path_of = {image_key(name): path for name, path in source.files.items()}
+    best = _Match([None] * len(images))
+    for fit in _fits([image_key(name) for name in images], path_of, source):
         if fit.size > best.size:
             best = fit
         if best.size == len(images):
             break
     if best.rival:
         raise SalmarkError(best.rival)
-    notes = [*listing.notes, best.note] if best.note else list(listing.notes)
+    notes = [*source.notes, best.note] if best.note else list(source.notes)
     if unused := len(path_of) - best.size:
-        notes.append(f"Ignored {counted(unused, 'file')} in {listing.location} with no truth.")
-    return Pairing([None if key is None else path_of[key] for key in best.keys], notes)
+        notes.append(f"Ignored {counted(unused, 'file')} in {source.location} with no truth.")
+    files = {image: path_of[key] for image, key in zip(images, best.keys, strict=True) if key is not None}
+    return replace(source, files=files, clips={}, notes=notes)
 
 
-def _fits(wanted: list[str], path_of: dict[str, str], listing: Listing) -> Iterator[_Fit]:
-    """Readings of the names, the plainest first."""
-    yield _Fit([key if key in path_of else None for key in wanted])
-    readings: list[tuple[Callable[[str], str], Callable[[str], str]]] = [
+def _fits(wanted: list[str], path_of: dict[str, str], source: Source) -> Iterator[_Match]:
+    """Ways to match the names, the plainest first."""
+    yield _Match([key if key in path_of else None for key in wanted])
+    ways: list[tuple[Callable[[str], str], Callable[[str], str]]] = [
         (str, str),
         (_without_truth_word, str),
     ]
     # Only a flat folder may stand for a nested one: train/1 is not test/1.
     if not (any("/" in key for key in wanted) and any("/" in key for key in path_of)):
-        readings += [(_last_part, _last_part), (lambda key: _without_truth_word(_last_part(key)), _last_part)]
-    for read_wanted, read_offered in readings:
+        ways += [(_last_part, _last_part), (lambda key: _without_truth_word(_last_part(key)), _last_part)]
+    for read_wanted, read_offered in ways:
         names = [read_wanted(key) for key in wanted]
         offered = {read_offered(key): key for key in path_of}
         if len(set(names)) == len(names) and len(offered) == len(path_of):
-            yield _Fit([offered.get(name) for name in names], f"Paired {listing.location} by shortened names.")
-            yield _with_longer_file_names(names, offered, path_of, listing.location)
-            yield _with_shorter_file_names(names, offered, listing.location)
+            yield _Match([offered.get(name) for name in names], f"Paired {source.location} by shortened names.")
+            yield _with_longer_file_names(names, offered, path_of, source.location)
+            yield _with_shorter_file_names(names, offered, source.location)
 
 
-def _with_longer_file_names(names: list[str], offered: dict[str, str], path_of: dict[str, str], location: str) -> _Fit:
-    fits = {affix: _Fit([offered.get(_wrap(name, affix)) for name in names]) for affix in _affixes(names, offered)}
+def _with_longer_file_names(
+    names: list[str], offered: dict[str, str], path_of: dict[str, str], location: str
+) -> _Match:
+    fits = {affix: _Match([offered.get(_wrap(name, affix)) for name in names]) for affix in _affixes(names, offered)}
     if not fits:
-        return _Fit([])
+        return _Match([])
     (affix, best), *others = sorted(fits.items(), key=lambda item: -item[1].size)
     example = path_of[next(key for key in best.keys if key is not None)]
     pattern = _as_written(affix, example)
@@ -88,12 +84,12 @@ def _with_longer_file_names(names: list[str], offered: dict[str, str], path_of: 
     return best
 
 
-def _with_shorter_file_names(names: list[str], offered: dict[str, str], location: str) -> _Fit:
-    best = _Fit([])
+def _with_shorter_file_names(names: list[str], offered: dict[str, str], location: str) -> _Match:
+    best = _Match([])
     for prefix, suffix in _affixes(list(offered), names):
         wrapped = {_wrap(name, (prefix, suffix)): key for name, key in offered.items()}
         note = f"Paired {location} with truth named {prefix}{{image}}{suffix}."
-        best = max(best, _Fit([wrapped.get(name) for name in names], note), key=lambda fit: fit.size)
+        best = max(best, _Match([wrapped.get(name) for name in names], note), key=lambda fit: fit.size)
     return best
 
 

@@ -1,8 +1,10 @@
 """Paths that hold {model}, {dataset}, {clip} or {image}."""
 
-import glob
 import os
 import re
+from collections.abc import Iterator
+
+from salmark.io import files
 
 _FIELD = re.compile(r"\{(model|dataset|clip|image)\}")
 
@@ -17,7 +19,7 @@ def has_field(pattern: str) -> bool:
 
 def exists(pattern: str) -> bool:
     """Whether the path, or anything that fits the pattern, is on disk."""
-    return next(glob.iglob(_as_glob(pattern) + ("*" if has(pattern, "image") else "")), None) is not None
+    return next(_fitting("", (pattern + "{image}" * has(pattern, "image")).split("/")), None) is not None
 
 
 def fill(pattern: str, field: str, value: str) -> str:
@@ -33,9 +35,22 @@ def normalised(path: str | os.PathLike[str]) -> str:
     return pattern.rstrip("/") or pattern
 
 
-def is_clutter(name: str) -> bool:
-    """Whether an operating system or an archiver left this file or folder."""
-    return name.startswith(".") or name in ("__MACOSX", "__pycache__", "@eaDir", "Thumbs.db", "desktop.ini")
+def named_files(location: str, suffixes: tuple[str, ...], *, nested: bool = True) -> Iterator[tuple[str, str]]:
+    """The name and absolute path of each file in a folder, or that fits a pattern with {image}, or of one file.
+
+    The name is the path below the folder without its extension, or what stands for {image}.
+    """
+    if not has(location, "image") and files.is_file(location):
+        folder, found = os.path.dirname(location), [os.path.basename(location)]
+    else:
+        folder = location.partition("{image}")[0].rpartition("/")[0] if has(location, "image") else location
+        found = sorted(files.walk(os.path.abspath(folder), nested=nested or "/" in location[len(folder) + 1 :]))
+    tail = location[len(folder) :].lstrip("/") if has(location, "image") else "{image}"
+    fits, folder = as_expression(tail, nested_image=True).fullmatch, os.path.abspath(folder)
+    has_extension = tail.lower().endswith(suffixes)
+    for below in found:
+        if below.lower().endswith(suffixes) and (match := fits(below if has_extension else os.path.splitext(below)[0])):
+            yield match["image"], os.path.join(folder, below)
 
 
 def values_of(pattern: str, field: str) -> list[str]:
@@ -47,10 +62,8 @@ def values_of(pattern: str, field: str) -> list[str]:
     must_be_folder = depth < len(parts) - 1 or "." not in _FIELD.split(head)[-1]
     found = {
         match[field]
-        for path in glob.glob(_as_glob(head))
-        if (match := expression.fullmatch(path.replace(os.sep, "/")))
-        and (os.path.isdir(path) or not must_be_folder)
-        and not is_clutter(os.path.basename(path))
+        for path in _fitting("", parts[: depth + 1])
+        if (match := expression.fullmatch(path)) and (files.is_folder(path) or not must_be_folder)
     }
     return sorted(found, key=natural_order)
 
@@ -73,5 +86,13 @@ def natural_order(name: str) -> tuple[str, str]:
     return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name.casefold()), name
 
 
-def _as_glob(pattern: str) -> str:
-    return "*".join(glob.escape(text) for text in _FIELD.split(pattern)[::2])
+def _fitting(start: str, parts: list[str]) -> Iterator[str]:
+    """The paths that go on from `start` with these parts, in which a field stands for any text."""
+    depth = next((index for index, part in enumerate(parts) if has_field(part)), None)
+    if depth is None:
+        yield from filter(files.exists, [start + "/".join(parts)])
+        return
+    folder = start + "".join(f"{part}/" for part in parts[:depth])
+    fits = re.compile(".*".join(map(re.escape, _FIELD.split(parts[depth])[::2])), re.IGNORECASE | re.DOTALL).fullmatch
+    for name in filter(fits, files.entries(folder or ".")):
+        yield from _fitting(f"{folder}{name}/", parts[depth + 1 :]) if parts[depth + 1 :] else [folder + name]

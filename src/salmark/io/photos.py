@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from salmark.io.images import FilePath, opened, verified
+from salmark.io.files import FilePath
+from salmark.io.images import opened, verified
 
 _EXIF_ORIENTATION = 0x0112
 _QUARTER_TURNS = (5, 6, 7, 8)

@@ -1,31 +1,60 @@
-"""The image files at one location, by name."""
+"""A source: the image files at one location, by name."""
 
 import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
 from salmark.errors import SalmarkError, counted, some
 from salmark.io import patterns
-from salmark.io.images import JPEG_SUFFIXES, PHOTO_SUFFIXES, PIXEL_SUFFIXES
+from salmark.io.images import JPEG_SUFFIXES, PHOTO_SUFFIXES, PIXEL_SUFFIXES, decode, pixels_in
+from salmark.io.readings import Reader, Reading, Survey, kind_alone
 
-Kind = Literal["map", "mask", "photo", "density", "point image"]
+Role = Literal["map", "mask", "photo", "density", "point image"]
 
 # MIT1003 keeps both kinds in one folder.
-_ENDING_OF_KIND = {"density": "_fixmap", "point image": "_fixpts"}
+_ENDING_OF_ROLE = {"density": "_fixmap", "point image": "_fixpts"}
 
 
 @dataclass
-class Listing:
+class Source:
     location: str
     files: dict[str, str]
     """Path by image name, which is the path below the folder, without the extension."""
     clips: dict[str, str] = field(default_factory=dict)
     """Clip by image name, if the location holds {clip}."""
     notes: list[str] = field(default_factory=list)
+    reader: Reader | None = None
+    reading: Reading | None = None
+    """None until the facts of all its files are known."""
+
+    def part(self, images: Iterable[str]) -> "Source":
+        return replace(self, files={image: self.files[image] for image in images}, clips={}, notes=[])
+
+    def read(self, image: str) -> tuple[Any, Hashable]:
+        """One file's pixels and facts."""
+        assert self.reader is not None
+        path = self.files[image]
+        return self.reader.read(decode(path), path, self.reading.kind if self.reading else None)
+
+    def settle(self, facts: Mapping[str, Hashable]) -> list[str]:
+        """Decide the reading from these images' facts, and return the ones that were read otherwise."""
+        if self.reading is not None or (reader := self.reader) is None:
+            return []
+        survey = Survey.of(facts)
+        self.reading = reader.decide(survey, self.location)
+        misread = {
+            found
+            for found in survey
+            if reader.treatment(found, kind_alone(reader, found)) != reader.treatment(found, self.reading.kind)
+        }
+        return [image for image, found in facts.items() if found in misread]
+
+    def pixels(self) -> tuple[int, int]:
+        return pixels_in(list(self.files.values()))
 
 
 def image_key(name: str) -> str:
@@ -33,88 +62,52 @@ def image_key(name: str) -> str:
     return name.lower() if name.isascii() else unicodedata.normalize("NFC", name).casefold()
 
 
-def list_images(location: str | os.PathLike[str], kind: Kind) -> Listing:
+def list_images(location: str | os.PathLike[str], role: Role, reader: Reader | None = None) -> Source:
     """Find the files in a folder and its subfolders, or those that fit a pattern with {image} or {clip}."""
-    listing = Listing(patterns.normalised(location), {})
+    source = Source(patterns.normalised(location), {}, reader=reader)
     found: list[tuple[str, str]] = []
-    if patterns.has(listing.location, "clip"):
-        for clip in patterns.values_of(listing.location, "clip"):
-            for frame, path in _named_files(patterns.fill(listing.location, "clip", clip), kind, nested=False):
+    if patterns.has(source.location, "clip"):
+        for clip in patterns.values_of(source.location, "clip"):
+            for frame, path in patterns.named_files(
+                patterns.fill(source.location, "clip", clip), _suffixes(role), nested=False
+            ):
                 found.append((f"{clip}/{frame}", path))
-                listing.clips[f"{clip}/{frame}"] = clip
+                source.clips[f"{clip}/{frame}"] = clip
     else:
-        found = list(_named_files(listing.location, kind, nested=True))
+        found = list(patterns.named_files(source.location, _suffixes(role)))
     if not found:
-        if not patterns.exists(listing.location):
-            raise SalmarkError(f"Nothing was found at {listing.location}. Check the path to the {kind} files.")
+        if not patterns.exists(source.location):
+            raise SalmarkError(f"Nothing was found at {source.location}. Check the path to the {role} files.")
         raise SalmarkError(
-            f"{listing.location} has no {kind} files. They end in {', '.join(_suffixes(kind))}; check the path."
+            f"{source.location} has no {role} files. They end in {', '.join(_suffixes(role))}; check the path."
         )
-    listing.files = dict(_one_file_each(_of_kind(found, kind), kind, listing))
-    return listing
+    source.files = dict(_one_file_each(_of_role(found, role), role, source))
+    return source
 
 
-def _suffixes(kind: Kind) -> tuple[str, ...]:
-    return PHOTO_SUFFIXES if kind == "photo" else PIXEL_SUFFIXES
+def _suffixes(role: Role) -> tuple[str, ...]:
+    return PHOTO_SUFFIXES if role == "photo" else PIXEL_SUFFIXES
 
 
-def _named_files(location: str, kind: Kind, *, nested: bool) -> Iterator[tuple[str, str]]:
-    suffixes = _suffixes(kind)
-    if patterns.has(location, "image"):
-        folder = location.partition("{image}")[0].rpartition("/")[0]
-        tail = location[len(folder) :].lstrip("/")
-        with_extension = tail.lower().endswith(suffixes)
-        expression = patterns.as_expression(tail, nested_image=True)
-        for relative, path in _walk(os.path.abspath(folder), suffixes, nested=nested or "/" in tail):
-            if match := expression.fullmatch(relative if with_extension else relative.rpartition(".")[0]):
-                yield match["image"], path
-    elif os.path.isfile(location):
-        if location.lower().endswith(suffixes):
-            yield os.path.basename(location).rpartition(".")[0], os.path.abspath(location)
-    else:
-        for relative, path in _walk(os.path.abspath(location), suffixes, nested=nested):
-            yield relative.rpartition(".")[0], path
-
-
-def _walk(
-    folder: str, suffixes: tuple[str, ...], *, nested: bool, above: tuple[str, ...] = ()
-) -> Iterator[tuple[str, str]]:
-    real = os.path.realpath(folder)
-    if real in above or not os.path.isdir(folder):
-        return
-    try:
-        entries = list(os.scandir(folder))
-    except OSError as error:
-        raise SalmarkError(f"{folder} cannot be listed ({error.strerror}). Check its rights.") from error
-    for entry in entries:
-        if patterns.is_clutter(entry.name):
-            continue
-        if entry.name.lower().endswith(suffixes):
-            yield entry.name, entry.path
-        elif nested and entry.is_dir():
-            for relative, path in _walk(entry.path, suffixes, nested=True, above=(*above, real)):
-                yield f"{entry.name}/{relative}", path
-
-
-def _of_kind(found: list[tuple[str, str]], kind: Kind) -> list[tuple[str, str]]:
-    ending = _ENDING_OF_KIND.get(kind)
+def _of_role(found: list[tuple[str, str]], role: Role) -> list[tuple[str, str]]:
+    ending = _ENDING_OF_ROLE.get(role)
     if ending is None:
         return found
     return [(name[: -len(ending)], path) for name, path in found if name.lower().endswith(ending)] or found
 
 
-def _one_file_each(found: list[tuple[str, str]], kind: Kind, listing: Listing) -> list[tuple[str, str]]:
+def _one_file_each(found: list[tuple[str, str]], role: Role, source: Source) -> list[tuple[str, str]]:
     clashes = _clashes(found)
     if clashes and _are_photos_beside_grey_files(clashes):
-        kept = [(name, path) for name, path in found if _is_jpeg(path) == (kind == "photo")]
-        others = "other file" if kind == "photo" else "JPEG photo"
-        listing.notes.append(f"Passed over {counted(len(found) - len(kept), others)} in {listing.location}.")
+        kept = [(name, path) for name, path in found if _is_jpeg(path) == (role == "photo")]
+        others = "other file" if role == "photo" else "JPEG photo"
+        source.notes.append(f"Passed over {counted(len(found) - len(kept), others)} in {source.location}.")
         found, clashes = kept, _clashes(kept)
     if clashes:
         first = sorted(clashes[0])
-        folder = re.sub(r"/[^/]*\{image\}.*", "", listing.location)
+        folder = re.sub(r"/[^/]*\{image\}.*", "", source.location)
         raise SalmarkError(
-            f"Several {kind} files fit one image, for {counted(len(clashes), 'image')}: {some(first)}. "
+            f"Several {role} files fit one image, for {counted(len(clashes), 'image')}: {some(first)}. "
             f"Remove the extra files, or choose with a pattern such as "
             f"'{folder}/{{image}}{os.path.splitext(first[-1])[1]}'."
         )

@@ -1,6 +1,7 @@
 """Delimited text and Excel workbooks, as people save them, to rows of text under a header."""
 
 import csv
+import io
 import json
 import re
 import unicodedata
@@ -12,7 +13,7 @@ from operator import itemgetter
 from os import fspath
 
 from salmark.errors import FileError
-from salmark.io.images import FilePath, reading
+from salmark.io.files import FilePath, open_file, read_file, reading
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".xls", ".xlsx", ".xlsm", ".ods")
 
@@ -58,13 +59,13 @@ def read_table(path: FilePath, is_header: HeaderTest) -> Iterator[Sheet]:
 
     If none passes, the fullest row near the top stands in, so that the caller can say what it lacks.
     """
-    with reading(path), open(path, "rb") as file:
+    with reading(path), open_file(path) as file:
         start = file.read(4)
     if start in _WORKBOOK_STARTS:
         yield _from_workbook(fspath(path), is_header)
         return
     # Despite its home, this reads the byte-order mark of any text, and takes UTF-8 where there is none.
-    with open(path, encoding=json.detect_encoding(start), newline="") as text:
+    with io.TextIOWrapper(open_file(path), json.detect_encoding(start), newline="") as text:
         try:
             yield _from_text(fspath(path), text, is_header)
         except UnicodeError as error:
@@ -97,8 +98,7 @@ def _from_workbook(path: str, is_header: HeaderTest) -> Sheet:
     from polars.exceptions import PanicException
 
     try:
-        with open(path, "rb") as file:
-            workbook = fastexcel.read_excel(file.read())
+        workbook = fastexcel.read_excel(read_file(path))
         sheets = {
             name: workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars().fill_null("")
             for name in workbook.sheet_names

@@ -3,11 +3,14 @@
 import json
 from functools import partial
 from itertools import takewhile
-from pathlib import Path
 from typing import Any
 
 from salmark.errors import FileError
 from salmark.io import patterns
+from salmark.io.files import read_file
+
+ROLE = "masks"
+"""The only truth that such a file can give."""
 
 _BACKSLASHES = "In Windows paths, write / or \\\\."
 
@@ -49,7 +52,7 @@ def masks_of(entry: dict[str, Any], path: str, name: str) -> tuple[str, list[str
 
 
 def _text(path: str) -> str:
-    # PowerShell writes a redirected listing in UTF-16.
+    # PowerShell writes a redirected source in UTF-16.
     return _parsed(path, lambda content: content.decode(json.detect_encoding(content)))
 
 
@@ -71,11 +74,9 @@ def _without_repeats(path: str, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _parsed(path: str, parse: Any) -> Any:
     try:
-        return parse(Path(path).read_bytes())
+        return parse(read_file(path))
     except FileError:
         raise
-    except OSError as error:
-        raise FileError(path, f"cannot be opened ({error.strerror}). Check the path.") from error
     except UnicodeError as error:
         raise FileError(path, "is not in UTF-8. Save it again with that encoding.") from error
     except (ValueError, RecursionError) as error:

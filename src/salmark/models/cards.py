@@ -2,61 +2,18 @@
 
 import tomllib
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Literal, get_args, get_origin
+
+import msgspec
 
 from salmark.errors import SalmarkError, unknown_choice
 
 Basis = Literal["biological", "hybrid", "computational"]
 Shape = Literal["good", "rough", "none"]
-Check = Callable[[str, Any], Any]
-"""Takes a key and its value, and returns the value in its standard form or raises SalmarkError."""
-
-
-def one_of(*choices: str) -> Check:
-    def check(key: str, value: Any) -> str:
-        # NFKC turns the full-width letters of East Asian keyboards into plain ones.
-        choice = unicodedata.normalize("NFKC", str(value)).strip().lower()
-        if choice not in choices:
-            raise unknown_choice(key, value, choices)
-        return choice
-
-    return check
-
-
-def _flag(key: str, value: Any) -> bool:
-    if not isinstance(value, bool):
-        raise SalmarkError(f"Unknown {key} {value!r}. The choices are: true, false (without quotes).")
-    return value
-
-
-def _text(key: str, value: Any) -> str:
-    if not isinstance(value, str):
-        raise SalmarkError(f"{key} is {value!r}, but must be text in quotes.")
-    return value
-
-
-def texts(key: str, value: Any) -> tuple[str, ...]:
-    return tuple(_text(key, item) for item in (value if isinstance(value, list | tuple) else [value]))
-
-
-_CARD_CHECKS: dict[str, Check] = {
-    "title": _text,
-    "citation": _text,
-    "basis": one_of(*get_args(Basis)),
-    "training": _flag,
-    "tuning": _flag,
-    "full_resolution": _flag,
-    "resolution": _text,
-    "departures": texts,
-    "shape": one_of(*get_args(Shape)),
-    "resists_geometry": _flag,
-    "resists_noise": _flag,
-    "real_time": _flag,
-}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,7 +49,7 @@ class Card:
     real_time: bool | None = None
 
     def __post_init__(self) -> None:
-        for key, value in checked(self.known(), _CARD_CHECKS).items():
+        for key, value in checked(self.known(), Card).items():
             object.__setattr__(self, key, value)
 
     def known(self) -> dict[str, Any]:
@@ -139,14 +96,30 @@ def card_from(table: Mapping[str, Any]) -> Card:
     for key, value in table.items():
         if isinstance(value, dict):
             raise SalmarkError(f"This file describes one model, so it needs no heading. Remove [{key}].")
-    return Card(**checked(table, _CARD_CHECKS))
+    return Card(**checked(table, Card))
 
 
-def checked(table: Mapping[str, Any], checks: Mapping[str, Check]) -> dict[str, Any]:
-    for key in table:
-        if key not in checks:
-            raise unknown_choice("key", key, checks)
-    return {key: checks[key](key, value) for key, value in table.items()}
+def checked(table: Mapping[str, Any], record: Any) -> dict[str, Any]:
+    """The values as the dataclass' fields declare them."""
+    hints, values = {field.name: field.type for field in fields(record)}, {}
+    for key, value in table.items():
+        if key not in hints:
+            raise unknown_choice("key", key, hints)
+        kinds = (hints[key], *get_args(hints[key]))
+        if choices := next((get_args(kind) for kind in kinds if get_origin(kind) is Literal), None):
+            # NFKC turns the full-width letters of East Asian keyboards into plain ones.
+            values[key] = unicodedata.normalize("NFKC", str(value)).strip().lower()
+            if values[key] not in choices:
+                raise unknown_choice(key, value, choices)
+            continue
+        is_alone = tuple in map(get_origin, kinds) and not isinstance(value, list | tuple)
+        try:
+            values[key] = msgspec.convert([value] if is_alone else value, hints[key])
+        except msgspec.ValidationError as error:
+            raise SalmarkError(
+                f"{key} is {value!r}: {error}. Write text in quotes, and true, false and numbers without."
+            ) from error
+    return values
 
 
 @contextmanager

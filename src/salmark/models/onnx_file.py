@@ -1,15 +1,15 @@
 """ONNX networks as models. The card beside the file says how to feed and read the network."""
 
-import math
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
+from msgspec import Meta
 
 from salmark.errors import SalmarkError, import_extra, unknown_choice
-from salmark.models.cards import Check, card_from, checked, located, one_of, read_toml, texts
+from salmark.models.cards import card_from, checked, located, read_toml
 from salmark.models.model import Model, Prediction
 
 _EXAMPLE = """
@@ -21,60 +21,23 @@ std = [0.229, 0.224, 0.225]
 activation = "sigmoid\""""
 _sessions: dict[tuple, tuple[str, Any]] = {}
 _INPUT_TYPES = {"tensor(float16)": np.float16, "tensor(double)": np.float64, "tensor(uint8)": np.uint8}
-
-
-def _side(key: str, value: Any) -> int:
-    if type(value) is not int or value < 1:
-        raise SalmarkError(f"{key} is {value!r}, but must be a whole number of pixels, such as 320.")
-    return value
-
-
-def _per_channel(key: str, value: Any) -> tuple[float, ...]:
-    numbers = value if isinstance(value, list) else [value]
-    if len(numbers) not in (1, 3) or not all(type(n) in (int, float) and math.isfinite(n) for n in numbers):
-        raise SalmarkError(f"{key} is {value!r}, but must be one number or a list of three.")
-    return tuple(float(number) for number in numbers)
-
-
-def _divisors(key: str, value: Any) -> tuple[float, ...]:
-    numbers = _per_channel(key, value)
-    if min(numbers) <= 0:
-        raise SalmarkError(f"{key} is {value!r}, but must be above zero. Write 1 to leave values as they are.")
-    return numbers
-
-
-def _index_or_name(key: str, value: Any) -> int | str:
-    if type(value) not in (int, str):
-        raise SalmarkError(f"{key} is {value!r}, but must be an index such as 0 or a name in quotes.")
-    return value
-
-
-_CHECKS: dict[str, Check] = {
-    "width": _side,
-    "height": _side,
-    "divide_by": _divisors,
-    "mean": _per_channel,
-    "std": _divisors,
-    "channels": one_of("rgb", "bgr"),
-    "layout": one_of("nchw", "nhwc"),
-    "output": _index_or_name,
-    "activation": one_of("none", "sigmoid", "softmax", "exp"),
-    "providers": texts,
-}
+_Side = Annotated[int, Meta(ge=1)]
+_Number = Annotated[float, Meta(gt=-1e30, lt=1e30)]
+_Divisor = Annotated[float, Meta(gt=0, lt=1e30)]
 
 
 @dataclass(frozen=True, kw_only=True)
 class OnnxSettings:
     """The card's [onnx] table. What cannot be read from the network or safely assumed has no default."""
 
-    mean: tuple[float, ...]
-    std: tuple[float, ...]
-    activation: str
-    width: int | None = None
-    height: int | None = None
-    divide_by: tuple[float, ...] = (255.0,)
-    channels: str = "rgb"
-    layout: str = "nchw"
+    mean: tuple[_Number, ...]
+    std: tuple[_Divisor, ...]
+    activation: Literal["none", "sigmoid", "softmax", "exp"]
+    width: _Side | None = None
+    height: _Side | None = None
+    divide_by: tuple[_Divisor, ...] = (255.0,)
+    channels: Literal["rgb", "bgr"] = "rgb"
+    layout: Literal["nchw", "nhwc"] = "nchw"
     output: int | str = 0
     providers: tuple[str, ...] = ("CPUExecutionProvider",)
 
@@ -99,9 +62,12 @@ def onnx_model(path: Path) -> Model:
 
 
 def _settings_from(table: dict[str, Any]) -> OnnxSettings:
-    values = checked(table, _CHECKS)
+    values = checked(table, OnnxSettings)
     if missing := [key for key in ("mean", "std", "activation") if key not in values]:
         raise SalmarkError(f"State {' and '.join(missing)} as in training. For example:{_EXAMPLE}")
+    for key in ("mean", "std", "divide_by"):
+        if len(values.get(key, [1])) not in (1, 3):
+            raise SalmarkError(f"{key} is {table[key]!r}, but must be one number or a list of three.")
     if ("width" in values) != ("height" in values):
         raise SalmarkError("State both width and height, or neither.")
     return OnnxSettings(**values)

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from salmark.atomic import writing_to
-from salmark.core.accumulator import raise_for
-from salmark.core.task import pixels_in
+from salmark.core.options import Location
 from salmark.errors import FileError, SalmarkError, counted, some
-from salmark.io.layout import Location
+from salmark.io.files import collecting, raise_for
+from salmark.io.images import pixels_in
 from salmark.io.marked_images import earlier_recipes, recipe_of, refuse_stray_names, write_marked
 from salmark.io.patterns import natural_order
 from salmark.io.sources import list_images
@@ -188,10 +188,8 @@ def _predict(chunk: _Chunk) -> Outcome:
     _refuse_unseen(chunk.targets)
     outcome = Outcome()
     for photo in chunk.photos:
-        try:
+        with collecting(outcome.errors):
             _predict_photo(photo, chunk, outcome)
-        except FileError as error:
-            outcome.errors.append(FileError(error.path, error.cause))
     return outcome
 
 

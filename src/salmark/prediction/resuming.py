@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from salmark.errors import FileError, SalmarkError
-from salmark.io.images import reading
+from salmark.io.files import read_file
 from salmark.io.maps import read_map
 from salmark.io.photos import photo_shape, read_photo
 from salmark.models import Model
@@ -37,8 +37,7 @@ class Photo(NamedTuple):
         return read_photo(self.path, fit=self.fit)
 
     def digest(self) -> str:
-        with reading(self.path):
-            content = _digest(Path(self.path).read_bytes())
+        content = _digest(read_file(self.path))
         if self.fit is None:
             return content
         # The truth can overrule an EXIF rotation only if it lies the other way.

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from salmark.core.dataset import Dataset
 from salmark.ranking import points
 from salmark.ranking.attacks import ATTACKS
 from salmark.ranking.cells import Origin, Part, own_parts
 from salmark.ranking.evidence import Entrant, Evidence
 from salmark.ranking.resampling import Resampler, Resistance
 from salmark.ranking.rules import CRITERIA
-from salmark.runs.run import Dataset
 
 FIGURE_LABELS = {"recall": "recall", "precision": "precision", "auc": "AUC", "f": "F", "sigma": "σ"}
 

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from salmark.core.options import Location
 from salmark.errors import SalmarkError, some
-from salmark.io import patterns
-from salmark.io.layout import Location, find_layout
+from salmark.io import files, patterns
+from salmark.io.layout import find_models
 from salmark.io.sources import image_key
 from salmark.models import Card, Model, folder_card, read_cards, resolve_model
 from salmark.models.built_in import built_in_models
@@ -41,7 +42,10 @@ def named_folders(specs: Iterable[tuple[str | None, Any]]) -> dict[str, str]:
     texts = [spec if name is None else f"{name}={os.fspath(spec)}" for name, spec in specs]
     if any(patterns.has(os.fspath(text), "dataset") for text in texts):
         raise SalmarkError("A scorecard ranks models on one data set. Write its name in place of {dataset}.")
-    return find_layout(texts, {"images": "."}).datasets[0].maps if texts else {}
+    found = find_models(texts) if texts else {}
+    if not all(isinstance(location, str) for location in found.values()):
+        raise SalmarkError("A scorecard ranks models on one data set. Give the folders of that one, not a config.")
+    return {name: str(location) for name, location in found.items()}
 
 
 def with_cards(entries: Sequence[Candidate], cards: Cards | None, notes: list[str]) -> list[Candidate]:
@@ -72,7 +76,7 @@ def _is_folder(spec: Any, is_named: bool, notes: list[str]) -> bool:
     text = os.fspath(spec)
     readings = [text] if is_named else [text, *(text[place + 1 :] for place, sign in enumerate(text) if sign == "=")]
     for reading in filter(None, readings):
-        is_there = os.path.isdir(os.path.expanduser(reading))
+        is_there = files.is_folder(os.path.expanduser(reading))
         if isinstance(spec, str) and reading.lower() in built_in_models():
             if is_there:
                 notes.append(f"{reading} is the built-in model. For the folder of that name, write ./{reading}.")

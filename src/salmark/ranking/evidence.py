@@ -1,6 +1,7 @@
 """What is known of each model, before any points are given. It is stored with a saved run."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 
 import msgspec
@@ -73,3 +74,20 @@ class Evidence:
         ):
             raise ValueError(f"{FILE} does not fit the scores")
         return evidence
+
+
+def join(trials: Sequence[Evidence], run: Run) -> Evidence | None:
+    """The evidence on a merged run's models, if all of them went through the same trial. The run's notes say so."""
+    entrants: dict[str, Entrant] = {}
+    for trial in trials:
+        entrants |= {entrant.name: entrant for entrant in trial.entrants if entrant.name not in entrants}
+    samples = {tuple(trial.sample) for trial in trials if trial.sample}
+    is_same_trial = len(samples) <= 1 and all(trial.rules == trials[0].rules for trial in trials)
+    if not is_same_trial or len(run.datasets) > 1 or set(entrants) != set(run.models):
+        run.notes.append(
+            "There is no decision table: that needs every run to be a scorecard of one data set, with the same options."
+        )
+        return None
+    if len(trials) > 1:
+        run.notes.append("The models were timed in separate runs, perhaps on different machines.")
+    return replace(trials[0], entrants=list(entrants.values()), sample=list(next(iter(samples), ())))

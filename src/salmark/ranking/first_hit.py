@@ -3,8 +3,7 @@
 import numpy as np
 
 from salmark.core.measure import Measure, Quantity
-from salmark.regions.mask import Mask
-from salmark.regions.pair import MaskPair
+from salmark.regions.mask import Mask, MaskPair
 
 
 def _first_hit(pair: MaskPair) -> float:

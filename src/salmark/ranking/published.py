@@ -7,8 +7,8 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
+from salmark.core.options import Location
 from salmark.errors import FileError, SalmarkError, some
-from salmark.io.layout import Location
 from salmark.io.tables import column_key, read_table
 from salmark.models.cards import card_from, located
 from salmark.prediction.models import refuse_duplicates

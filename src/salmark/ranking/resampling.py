@@ -1,6 +1,6 @@
 """Figures on the images as they are, and then on each seeded resample of them.
 
-Standing 0 of every array is the measurement itself, so that one piece of code gives the table and its firmness.
+Row 0 of every array is the measurement itself, so that one piece of code gives the table and its firmness.
 """
 
 from functools import cached_property
@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from salmark.core.dataset import Dataset
 from salmark.ranking.evidence import FIGURES, Entrant, Evidence
-from salmark.runs.run import Dataset
 from salmark.statistics.estimates import Sampled, estimate
 from salmark.statistics.resampling import RESAMPLES, bootstrap_counts
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from salmark.errors import SalmarkError, unknown_choice
-from salmark.regions.extras.catalogue import BOUNDARY_TOLERANCE
+from salmark.regions.protocol import BOUNDARY_TOLERANCE
 
 CRITERIA = {
     "biology": "rests on a theory of biological vision",

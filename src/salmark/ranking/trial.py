@@ -1,102 +1,108 @@
 """The measurements behind the table, in order: check, time, predict, score, attack."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from salmark.core.task import TruthSet
-from salmark.errors import SalmarkError, counted, unknown_choice
-from salmark.io.layout import DatasetFiles, Layout
+from salmark.core.dataset import Dataset
+from salmark.core.plan import Plan
+from salmark.core.settings import Settings
+from salmark.errors import FileError, SalmarkError, counted, some, unknown_choice
+from salmark.io.files import collecting, raise_for
+from salmark.io.maps import MapReader
 from salmark.io.marked_images import earlier_recipes, refuse_stray_names
-from salmark.models import Model
+from salmark.io.pairing import pair
+from salmark.io.photos import photo_shape
+from salmark.io.sources import Source, list_images
 from salmark.parallel.workers import Compute
 from salmark.prediction.folders import Target, predict_photos, prepared
 from salmark.prediction.models import safe_compute
+from salmark.prediction.resuming import Photo
 from salmark.ranking.attacking import Ordeal, exported_path, run_attacks
 from salmark.ranking.attacks import ATTACKS, attacked_name, draw_sample
 from salmark.ranking.entries import Candidate
 from salmark.ranking.evidence import FIGURES, Entrant, Evidence
 from salmark.ranking.first_hit import FIRST_HIT
-from salmark.ranking.lineup import Lineup, line_up, returned_maps
 from salmark.ranking.rules import Rules
 from salmark.ranking.timing import MOST_PHOTOS, time_models
 from salmark.regions.extras.catalogue import boundary_f
-from salmark.runs.engine import evaluate_layout
-from salmark.runs.run import Dataset, Run
-from salmark.runs.settings import Study
-from salmark.tasks.measures import MEASURES
+from salmark.regions.registry import MEASURES
+from salmark.runs.engine import evaluate_plans, tally_plans
+from salmark.runs.run import Run
+from salmark.tasks.choosing import choose_measures
 
-_RANKED = [FIGURES[name] for name in ("f", "recall", "precision", "auc", "rmse")]
+RANKED = [FIGURES[name] for name in ("f", "recall", "precision", "auc", "rmse")]
 
 
-def widened(study: Study, rules: Rules, lacking: Collection[str], notes: list[str]) -> Study:
-    """The study, with the measures that the table needs added."""
-    needed = [name for name in (*_RANKED, "area_bias") if name != "auc" or "points" not in lacking]
-    measures = [*study.measures, *Study.of(study.protocol, needed, study.testing, lacking=lacking).measures]
-    if "points" in lacking:
-        measures.append(MEASURES["masks"]["auc"])
+def widened(settings: Settings, rules: Rules, notes: list[str]) -> Settings:
+    """With the measures that the table needs."""
+    task, needed = settings.task, choose_measures(settings.task, [*RANKED, "area_bias"])
+    of_region = [boundary_f(rules.boundary_tolerance), FIRST_HIT]
+    if "points" in settings.lacking:
+        of_region.append(MEASURES["auc"])
         notes.append("Densities hold no fixation points, so AUC is taken against the region that draws the gaze.")
-    by_name = {measure.name: measure for measure in (*measures, boundary_f(rules.boundary_tolerance), FIRST_HIT)}
-    return replace(study, measures=list(by_name.values()))
+    by_name = {item.name: item for item in (*settings.measures, *needed, *filter(None, map(task.on_region, of_region)))}
+    return replace(settings, measures=list(by_name.values()), is_default_set=False).without(settings.lacking)
 
 
 @dataclass
 class Trial:
-    entries: Sequence[Candidate]
-    files: DatasetFiles
-    truth: TruthSet
-    study: Study
+    candidates: Sequence[Candidate]
+    plan: Plan
+    """With the folders of finished maps."""
+    settings: Settings
     rules: Rules
-    shown: Sequence[str]
-    """Measures for the tables, beyond the ranked ones."""
-    missing: str
-    returned: dict[str, str]
+    returned: Mapping[str, str]
     """By model, the folder with its maps of the attacked images."""
     export: Path | None
     notes: list[str]
 
     def __post_init__(self) -> None:
-        self.models: list[Model] = [entry.model for entry in self.entries if entry.model]
-        self.files.maps = {entry.name: entry.folder for entry in self.entries if entry.folder}
+        self.models = [candidate.model for candidate in self.candidates if candidate.model]
         for name in self.returned:
-            if name not in self.files.maps:
-                raise unknown_choice("folder of finished maps in --attacked", name, self.files.maps or ["none"])
-        if (self.models or self.returned or self.export) and "images" not in self.files.truth:
+            if name not in self.plan.maps:
+                raise unknown_choice("folder of finished maps in --attacked", name, self.plan.maps or ["none"])
+        if (self.models or self.returned or self.export) and not self.plan.photos:
             raise SalmarkError("Running or attacking a model needs the photos. Pass --images DIR.")
         if (self.returned or self.export) and not self.rules.sample:
             raise SalmarkError("--sample 0 attacks no image. Leave it out to export or score attacked images.")
 
     def run(self, workshop: Path, compute: Compute) -> tuple[Run, Evidence]:
         """The models' maps go to `workshop`."""
-        seed = self.study.testing.seed
+        plan, seed = self.plan, self.settings.testing.seed
         model_compute = safe_compute(compute, self.models, self.notes)
-        lineup = line_up(self.files, self.truth, self.study, self.missing, compute, self.notes)
-        is_attacked = self.models or self.returned or self.export
-        sample = draw_sample(lineup.with_object, self.rules.sample if is_attacked else 0, seed)
-        returned = returned_maps(self.returned, sample, self.notes)
+        photos, with_object = self._check(compute)
+        sample = draw_sample(with_object, self.rules.sample if self.models or self.returned or self.export else 0, seed)
+        returned = {model: self._returned_maps(model, sample) for model in self.returned}
         if self.export:
             refuse_stray_names(sample, self.export)
             earlier_recipes((exported_path(self.export, image, key) for image in sample for key in ATTACKS), "attack")
-        self.models = prepared(self.models, list(lineup.photos.values()), model_compute)
-        timed = [lineup.photos[image] for image in draw_sample(lineup.photos, MOST_PHOTOS, seed)]
+        models = prepared(self.models, list(photos.values()), model_compute)
         # Timing comes first: no worker exists yet, and the kernels that it compiles are cached for the workers.
-        timings = time_models(self.models, timed, compute.progress)
-        targets = [Target(model, workshop / _folder_name(model.name)) for model in self.models]
-        if targets:
-            predict_photos(targets, list(lineup.photos.values()), model_compute, self.notes)
-        run = self._score(targets, lineup, compute)
-        (dataset,) = run.datasets
+        timings = time_models(
+            models, [photos[name] for name in draw_sample(photos, MOST_PHOTOS, seed)], compute.progress
+        )
+        if targets := [Target(model, workshop / _folder_name(model.name)) for model in models]:
+            predict_photos(targets, list(photos.values()), model_compute, self.notes)
+        plan.maps = {target.model.name: _maps_of(target, photos) for target in targets} | plan.maps
+        run = evaluate_plans([plan], self.settings, compute, list(plan.maps), self.notes)
         entrants = [
-            Entrant(entry.name, entry.card, _figures(dataset, entry.name), timings.get(entry.name))
-            for entry in self.entries
+            Entrant(name, card, _figures(run.datasets[0], name), timings.get(name))
+            for name, card, *_ in self.candidates
         ]
-        if sample:
-            scores = run_attacks([self._ordeal(image, lineup, dataset, returned) for image in sample], model_compute)
-            for entrant in entrants:
-                if entrant.name in scores[0]:
-                    entrant.attacked = {key: [found[entrant.name][key][0] for found in scores] for key in ATTACKS}
-                    entrant.consistencies = {key: [found[entrant.name][key][1] for found in scores] for key in ATTACKS}
+        ordeals = []
+        for image in sample:
+            back = {
+                model: source.part(attacked_name(image, key) for key in ATTACKS) for model, source in returned.items()
+            }
+            export = self.export and self.export.absolute()
+            ordeals.append(Ordeal(photos[image], plan.part([image]), self.settings, models, back, export))
+        outcomes = run_attacks(ordeals, model_compute) if sample else [{}]
+        for entrant in entrants:
+            if entrant.name in outcomes[0]:
+                entrant.attacked = {key: [found[entrant.name][key][0] for found in outcomes] for key in ATTACKS}
+                entrant.consistencies = {key: [found[entrant.name][key][1] for found in outcomes] for key in ATTACKS}
         if self.export:
             run.notes.append(
                 f"Wrote {counted(len(sample) * len(ATTACKS), 'attacked image')} in {self.export}. Run your model on "
@@ -104,26 +110,39 @@ class Trial:
             )
         return run, Evidence(self.rules, entrants, sample)
 
-    def _score(self, targets: Sequence[Target], lineup: Lineup, compute: Compute) -> Run:
-        maps = {target.model.name: target.folder.as_posix() for target in targets} | self.files.maps
-        files = replace(self.files, maps=maps, only=lineup.images)
-        run = evaluate_layout(Layout(list(maps), [files], self.notes), [self.truth], self.study, compute)
-        run.shown = list(dict.fromkeys([*_RANKED, *self.shown]))
-        return run
+    def _check(self, compute: Compute) -> tuple[dict[str, Photo], list[str]]:
+        """Read every file and settle the readings before any model runs. Returns the photos, and those with objects."""
+        plan = self.plan
+        (seen,) = tally_plans([plan], replace(self.settings, measures=[]), compute, "Checking")
+        with_object = [image for image, share in zip(plan.images, seen.shares, strict=True) if share > 0]
+        if not with_object:
+            raise SalmarkError(f"No image of {plan.name} has an object, so nothing can be ranked. Check the truth.")
+        shapes = dict(zip(plan.images, seen.truths["shape"].tolist(), strict=True))
+        photos = {name: Photo(name, plan.photos.files[name], (h, w)) for name, (h, w) in shapes.items() if plan.photos}
+        errors: list[FileError] = []
+        for photo in photos.values():
+            with collecting(errors):
+                photo_shape(photo.path)
+        raise_for(errors)
+        return photos, with_object
 
-    def _ordeal(self, image: str, lineup: Lineup, dataset: Dataset, returned: dict[str, dict[str, str]]) -> Ordeal:
-        assert dataset.files is not None
-        names = [*(model.name for model in self.models), *returned]
-        return Ordeal(
-            lineup.photos[image],
-            dataset.files.truths[image],
-            self.study.protocol,
-            self.study.testing.seed,
-            {name: dataset.files.maps[name][image] for name in names},
-            self.models,
-            {name: {key: paths[attacked_name(image, key)] for key in ATTACKS} for name, paths in returned.items()},
-            self.export and self.export.absolute(),
-        )
+    def _returned_maps(self, model: str, sample: Sequence[str]) -> Source:
+        """They are read as the model's clean maps are."""
+        names, clean = [attacked_name(image, attack) for image in sample for attack in ATTACKS], self.plan.maps[model]
+        source = pair(names, list_images(self.returned[model], "map", clean.reader))
+        if lacking := [name for name in names if name not in source.files]:
+            raise SalmarkError(
+                f"{model} lacks {len(lacking):,} of {counted(len(names), 'map')} of attacked images in "
+                f"{source.location}: {some(lacking)}. "
+                "Add them, or pass the --sample and --seed of the run that exported the images."
+            )
+        self.notes += source.notes
+        return replace(source, reading=clean.reading)
+
+
+def _maps_of(target: Target, photos: Mapping[str, Photo]) -> Source:
+    files = {name: str(target.map_of(photo)) for name, photo in photos.items()}
+    return Source(str(target.folder), files, reader=MapReader())
 
 
 def _folder_name(model: str) -> str:

@@ -1,4 +1,4 @@
-"""The registry's entries for the measures that follow from one pass over the map."""
+"""The entries of the measures that follow from one pass over the map."""
 
 from functools import cache
 from typing import Literal, NamedTuple
@@ -22,6 +22,14 @@ MODES = {
     "binary": ("bin", BINARY, "at p > 0.5"),
 }
 
+CHOICES = {
+    CURVE: ("scaling", "levels"),
+    ADAPTIVE: ("scaling", "adaptive_rule", "blank_map"),
+    BINARY: ("scaling", "levels"),
+}
+"""The choices that can move each kind of threshold."""
+SCALED = ("scaling",)
+
 
 class Family(NamedTuple):
     """A formula over the confusion matrix, which gives one measure for each mode."""
@@ -34,6 +42,7 @@ class Family(NamedTuple):
     needs: Needs = ("object",)
     direction: Direction = "higher"
     range: tuple[float, float] = (0, 1)
+    choices: tuple[str, ...] = ("averaging",)
 
 
 FAMILIES = {
@@ -57,6 +66,7 @@ FAMILIES = {
         "(1 + β²)·P·R / (β²·P + R)",
         _ACHANTA,
         "Ignores true negatives, and where the errors lie. F of means is often 0.04 above the mean of F.",
+        choices=("averaging", "beta_squared"),
     ),
     "e": Family(
         "E",
@@ -66,6 +76,7 @@ FAMILIES = {
         "evaluation, IJCAI",
         "Depends on the four counts alone. With the divisor N − 1 it can pass 1.",
         needs=(),
+        choices=("e_divisor",),
     ),
     "iou": Family(
         "IoU",
@@ -145,6 +156,7 @@ MEASURES = [
         "Perazzi, Krähenbühl, Pritch and Hornung (2012), Saliency filters, CVPR",
         "A blank map does well on small objects.",
         Quantity(moments.mae),
+        choices=SCALED,
     ),
     Measure(
         "rmse",
@@ -155,6 +167,7 @@ MEASURES = [
         ZHANG,
         "Favours hedged grey maps over sharp ones with the same MAE.",
         Quantity(moments.rmse),
+        choices=SCALED,
     ),
     Measure(
         "s_measure",
@@ -165,6 +178,7 @@ MEASURES = [
         "Fan, Cheng, Liu, Li and Borji (2017), Structure-measure: a new way to evaluate foreground maps, ICCV",
         "One stray pixel costs a whole block in which the mask is constant.",
         Quantity(moments.s_measure),
+        choices=SCALED,
     ),
     Measure(
         "weighted_f",
@@ -175,6 +189,7 @@ MEASURES = [
         "Margolin, Zelnik-Manor and Tal (2014), How to evaluate foreground maps?, CVPR",
         "Forgives misses at the image's border, and its distances are in pixels, so it depends on resolution.",
         Quantity(weighted.weighted_f, needs=("object",)),
+        choices=SCALED,
     ),
     Measure(
         "auc",
@@ -195,6 +210,7 @@ MEASURES = [
         ZHANG,
         "A region of the right size in the wrong place scores 0.",
         thresholded(confusion.area_bias, BINARY),
+        choices=CHOICES[BINARY],
         truth_area=thresholded(confusion.truth_area, BINARY),
     ),
     Measure(
@@ -206,6 +222,7 @@ MEASURES = [
         _FAWCETT,
         "Says nothing of images with an object.",
         thresholded(confusion.false_alarm, BINARY),
+        choices=CHOICES[BINARY],
     ),
     *(
         Measure(
@@ -218,6 +235,7 @@ MEASURES = [
             family.blind_spot,
             thresholded(family.compute, columns, family.needs),
             at_peak=mode == "max",
+            choices=(*CHOICES[columns], *family.choices),
         )
         for name, family in FAMILIES.items()
         for mode, (prefix, columns, reading) in MODES.items()

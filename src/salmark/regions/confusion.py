@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from salmark.core.measure import Pooling
-from salmark.core.protocol import Protocol
 from salmark.jit import kernel
-from salmark.regions.pair import MaskPair
+from salmark.regions.mask import MaskPair
+from salmark.regions.protocol import RegionProtocol
 from salmark.regions.ranks import auc_of_histograms, auc_of_sorted
 from salmark.regions.tally import BACKGROUND, OBJECT, tally
 
@@ -26,7 +26,7 @@ class Confusion(NamedTuple):
     negatives: np.ndarray
 
 
-Formula = Callable[[Confusion, Protocol], np.ndarray]
+Formula = Callable[[Confusion, RegionProtocol], np.ndarray]
 
 
 def ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
@@ -34,62 +34,62 @@ def ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
     return part / (whole + _TINY)
 
 
-def precision(counts: Confusion, protocol: Protocol) -> np.ndarray:
+def precision(counts: Confusion, protocol: RegionProtocol) -> np.ndarray:
     return ratio(counts.hits, counts.hits + counts.false_alarms)
 
 
-def recall(counts: Confusion, protocol: Protocol) -> np.ndarray:
+def recall(counts: Confusion, protocol: RegionProtocol) -> np.ndarray:
     return ratio(counts.hits, counts.positives)
 
 
-def f_measure(counts: Confusion, protocol: Protocol) -> np.ndarray:
+def f_measure(counts: Confusion, protocol: RegionProtocol) -> np.ndarray:
     return _f_beta(counts, protocol.beta_squared)
 
 
-def dice(counts: Confusion, protocol: Protocol) -> np.ndarray:
+def dice(counts: Confusion, protocol: RegionProtocol) -> np.ndarray:
     return _f_beta(counts, 1.0)
 
 
-def iou(counts: Confusion, protocol: Protocol) -> np.ndarray:
+def iou(counts: Confusion, protocol: RegionProtocol) -> np.ndarray:
     return ratio(counts.hits, counts.positives + counts.false_alarms)
 
 
-def fpr(counts: Confusion, protocol: Protocol) -> np.ndarray:
+def fpr(counts: Confusion, protocol: RegionProtocol) -> np.ndarray:
     return ratio(counts.false_alarms, counts.negatives)
 
 
-def specificity(counts: Confusion, protocol: Protocol) -> np.ndarray:
+def specificity(counts: Confusion, protocol: RegionProtocol) -> np.ndarray:
     return ratio(counts.negatives - counts.false_alarms, counts.negatives)
 
 
-def accuracy(counts: Confusion, protocol: Protocol) -> np.ndarray:
+def accuracy(counts: Confusion, protocol: RegionProtocol) -> np.ndarray:
     return (counts.hits + counts.negatives - counts.false_alarms) / (counts.positives + counts.negatives)
 
 
-def ber(counts: Confusion, protocol: Protocol) -> np.ndarray:
+def ber(counts: Confusion, protocol: RegionProtocol) -> np.ndarray:
     return 1 - (recall(counts, protocol) + specificity(counts, protocol)) / 2
 
 
-def kappa(counts: Confusion, protocol: Protocol) -> np.ndarray:
+def kappa(counts: Confusion, protocol: RegionProtocol) -> np.ndarray:
     hits, false_alarms, positives, negatives = counts
     selected = hits + false_alarms
     chance_errors = selected * negatives + (positives + negatives - selected) * positives
     return ratio(2 * (hits * negatives - false_alarms * positives), chance_errors)
 
 
-def area_bias(counts: Confusion, protocol: Protocol) -> np.ndarray:
+def area_bias(counts: Confusion, protocol: RegionProtocol) -> np.ndarray:
     return (counts.hits + counts.false_alarms - counts.positives) / (counts.positives + counts.negatives)
 
 
-def truth_area(counts: Confusion, protocol: Protocol) -> np.ndarray:
+def truth_area(counts: Confusion, protocol: RegionProtocol) -> np.ndarray:
     return counts.positives / (counts.positives + counts.negatives)
 
 
-def false_alarm(counts: Confusion, protocol: Protocol) -> np.ndarray:
+def false_alarm(counts: Confusion, protocol: RegionProtocol) -> np.ndarray:
     return np.where(counts.positives == 0, fpr(counts, protocol), np.nan)
 
 
-def e_measure(counts: Confusion, protocol: Protocol) -> np.ndarray:
+def e_measure(counts: Confusion, protocol: RegionProtocol) -> np.ndarray:
     return _enhanced_alignment(*counts, float(protocol.e_divisor == "n-1"))
 
 
@@ -149,10 +149,10 @@ class Thresholded:
 
     formula: Formula
 
-    def __call__(self, counts: np.ndarray, columns: slice, protocol: Protocol) -> np.ndarray:
+    def __call__(self, counts: np.ndarray, columns: slice, protocol: RegionProtocol) -> np.ndarray:
         return self.formula(confusion_of(counts, columns), protocol)
 
-    def pooling(self, protocol: Protocol) -> Pooling | None:
+    def pooling(self, protocol: RegionProtocol) -> Pooling | None:
         if protocol.averaging == "f-of-means" and self.formula is f_measure:
             return Pooling(_precision_and_recall, _f_of_means)
         # E compares each image with its own mean, and the others describe single images.
@@ -160,20 +160,20 @@ class Thresholded:
             return Pooling(_four_counts, self._of_pooled_counts, counts_every_image=True)
         return None
 
-    def _of_pooled_counts(self, terms: np.ndarray, protocol: Protocol) -> np.ndarray:
+    def _of_pooled_counts(self, terms: np.ndarray, protocol: RegionProtocol) -> np.ndarray:
         return self.formula(Confusion(*np.moveaxis(terms, 1, 0)), protocol)
 
 
-def _four_counts(counts: np.ndarray, columns: slice, protocol: Protocol) -> np.ndarray:
+def _four_counts(counts: np.ndarray, columns: slice, protocol: RegionProtocol) -> np.ndarray:
     return np.stack(np.broadcast_arrays(*confusion_of(counts, columns)), axis=1)
 
 
-def _precision_and_recall(counts: np.ndarray, columns: slice, protocol: Protocol) -> np.ndarray:
+def _precision_and_recall(counts: np.ndarray, columns: slice, protocol: RegionProtocol) -> np.ndarray:
     confusion = confusion_of(counts, columns)
     return np.stack([precision(confusion, protocol), recall(confusion, protocol)], axis=1)
 
 
-def _f_of_means(terms: np.ndarray, protocol: Protocol) -> np.ndarray:
+def _f_of_means(terms: np.ndarray, protocol: RegionProtocol) -> np.ndarray:
     mean_precision, mean_recall = terms[:, 0], terms[:, 1]
     return ratio(
         (1 + protocol.beta_squared) * mean_precision * mean_recall,

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from salmark.jit import kernel
-from salmark.regions.pair import MaskPair
+from salmark.regions.mask import MaskPair
 from salmark.regions.tally import BACKGROUND, COUNT, OBJECT, SQUARES, SUM, UNEVENNESS, tally
 
 _EPSILON = 2.0**-52

@@ -11,8 +11,7 @@ from numpy import uint64
 
 from salmark.arrays import frozen, full_scale
 from salmark.jit import kernel, summing_kernel
-from salmark.regions.mask import Mask
-from salmark.regions.pair import MaskPair
+from salmark.regions.mask import Mask, MaskPair
 
 BACKGROUND, OBJECT = 0, 1
 COUNT, SUM, SQUARES, UNEVENNESS = range(4)

@@ -7,8 +7,7 @@ from numpy import uint64
 
 from salmark.jit import kernel, summing_kernel
 from salmark.regions.distance import FAR, squared_distances
-from salmark.regions.mask import Mask
-from salmark.regions.pair import MaskPair
+from salmark.regions.mask import Mask, MaskPair
 
 _STRETCH = 256
 _RADIUS = 3

@@ -8,7 +8,6 @@ from pathlib import Path
 from salmark.atomic import check_replaceable
 from salmark.errors import SalmarkError
 from salmark.io import patterns
-from salmark.runs.run import Run
 
 FIGURE_FORMATS = ("pdf", "svg", "png")
 
@@ -51,21 +50,6 @@ def refuse_inside(folder: Path, inputs: Iterable[str]) -> None:
                     f"The output folder {folder} lies inside the input {location}, so a later run would read "
                     "its files as input. Choose a folder outside it."
                 )
-
-
-def input_folders(run: Run) -> Iterator[str]:
-    """The folders that a run's files came from, where their paths show it."""
-    for dataset in run.datasets:
-        if dataset.files:
-            image = dataset.images[0]
-            truth = [field for field in dataset.files.truths[image] if isinstance(field, str)]
-            for path in (
-                *truth,
-                *(paths.get(image, "") for paths in (dataset.files.photos, *dataset.files.maps.values())),
-            ):
-                folder, found, _ = path.replace(os.sep, "/").rpartition(f"/{image}")
-                if found:
-                    yield folder
 
 
 def _readings(location: str) -> Iterator[str]:

@@ -1,70 +1,41 @@
-"""What the page is made of. Every string is plain text, which the template escapes."""
+"""A document: what a result has to say, before any format is chosen."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import Any
 
+from salmark.report.blocks import Block, Bullets
+from salmark.report.formats import data, latex, markdown
 
-class Cell(NamedTuple):
-    """A table's cell. A plain string does for one that sorts as text."""
-
-    text: str
-    order: float | None = None
-    """What it sorts by. Cells without one come last."""
-    mark: str = ""
-    """Either "best" or "second"."""
-    superscript: str = ""
-    detail: str = ""
-    """A small second line."""
+Record = dict[str, Any]
 
 
-class Table(NamedTuple):
-    heading: Sequence[str]
-    rows: Sequence[Sequence[Cell | str]]
-    caption: str = ""
-    ascending: Sequence[str] = ()
-    """The headings of the columns of numbers that a first click sorts from the smallest."""
+class Document(ABC):
+    @property
+    @abstractmethod
+    def notes(self) -> list[str]: ...
 
+    @abstractmethod
+    def blocks(self) -> Iterable[Block]:
+        """Its short form, for a terminal or a paper."""
 
-class Drawing(NamedTuple):
-    """The figure of this name, with its further pages. It is left out if the run has no such figure."""
+    @abstractmethod
+    def records(self) -> list[Record]:
+        """Its main table, for CSV."""
 
-    name: str
-    caption: str
+    @abstractmethod
+    def json(self) -> dict[str, Any]: ...
 
+    def as_text(self, output_format: str) -> str:
+        """Beside the formats of --format, "plain" is for repr and "html" for a notebook."""
+        if output_format == "plain":
+            from salmark.report.formats.terminal import as_plain_text
 
-class Tiles(NamedTuple):
-    """A row of JPEG pictures, each with its label."""
+            return as_plain_text([*self.blocks(), *(f"Note: {note}" for note in self.notes)])
+        if output_format == "html":
+            from salmark.report.formats.html import as_fragment
 
-    caption: str
-    pictures: Sequence[tuple[str, bytes]]
-
-
-class Bullets(NamedTuple):
-    items: Sequence[str]
-
-
-class Quotation(NamedTuple):
-    """Paragraphs to paste elsewhere."""
-
-    paragraphs: Sequence[str]
-
-
-class Subheading(NamedTuple):
-    text: str
-
-
-class Details(NamedTuple):
-    """Blocks that the reader unfolds."""
-
-    summary: str
-    blocks: Sequence["Block"]
-    is_open: bool = False
-
-
-Block = str | Table | Drawing | Tiles | Bullets | Quotation | Subheading | Details
-"""A string is a paragraph."""
-
-
-class Section(NamedTuple):
-    title: str
-    blocks: Sequence[Block]
+            return as_fragment([*self.blocks(), Bullets(self.notes)])
+        if output_format in ("json", "csv"):
+            return data.as_json(self.json()) if output_format == "json" else data.as_csv(self.records())
+        return {"markdown": markdown.as_markdown, "latex": latex.as_latex}[output_format](self.blocks())

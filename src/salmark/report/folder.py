@@ -8,20 +8,15 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from salmark.atomic import Content, replace_files
-from salmark.errors import counted, unknown_choice
-from salmark.report import frames, gallery, text_formats
-from salmark.report.additions import Additions
-from salmark.report.destination import EVERY_FILE, FIGURE_FORMATS, check_destination, input_folders
+from salmark.report.destination import EVERY_FILE, FIGURE_FORMATS, check_destination
 from salmark.report.escaping import FORMULA_START
-from salmark.report.grid import rivals
-from salmark.report.latex import as_latex
-from salmark.report.workbook import as_workbook
-from salmark.runs.run import Run
+from salmark.report.formats.workbook import as_workbook
+from salmark.report.scores import gallery
+from salmark.report.scores.document import RunDocument
+from salmark.report.scores.tables import score_table
 from salmark.runs.storage import run_files
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
     from salmark.report.figures.standard import FigureFiles
 
 _ROWS_AT_ONCE = 5000
@@ -29,37 +24,31 @@ _ROWS_AT_ONCE = 5000
 _BYTE_ORDER_MARK = "\ufeff"
 
 
-def write_folder(
-    run: Run, folder: Path, pictures: gallery.Pictures, additions: Additions, highlight: str | None, workers: int | None
-) -> None:
-    """Write the page, the tables, the figures and the saved run. `pictures` came with a loaded run."""
+def write_folder(document: RunDocument, folder: Path, highlight: str | None, workers: int | None) -> None:
+    """Write the page, the tables, the figures and the saved run."""
     from salmark.report.figures.standard import drawing_files
 
-    check_highlight(run, highlight)
-    check_destination(folder, input_folders(run))
-    with drawing_files(run, additions.figures, highlight, FIGURE_FORMATS, workers) as figure_files:
-        replace_files(
-            folder, EVERY_FILE, chain(_tables(run, additions), _page_and_run(run, pictures, additions, figure_files))
+    run = document.run
+    check_destination(folder, (location for item in run.datasets if item.plan for location in item.plan.locations))
+    with drawing_files(run, document.figures(), highlight, FIGURE_FORMATS, workers) as figure_files:
+        replace_files(folder, EVERY_FILE, chain(_tables(document), _page_and_run(document, figure_files)))
+
+
+def write_run_alone(document: RunDocument, folder: Path) -> None:
+    replace_files(folder, EVERY_FILE, run_files(document.run, document.signature, document.attachments()).items())
+
+
+def _tables(document: RunDocument) -> Iterator[tuple[str, Content]]:
+    for name, table in chain(document.files(), [("results.json", document.as_text("json"))]):
+        yield (
+            name,
+            _encoded(_BYTE_ORDER_MARK * name.endswith(".csv") + table) if isinstance(table, str) else _csv(table),
         )
+    if datasets := document.run.datasets:
+        yield "results.xlsx", as_workbook([score_table(document.run, item) for item in datasets], document.sheets())
 
 
-def write_run_alone(run: Run, folder: Path, additions: Additions) -> None:
-    replace_files(folder, EVERY_FILE, run_files(run, additions.attachments).items())
-
-
-def figures_of(run: Run, additions: Additions, highlight: str | None) -> dict[str, "Figure"]:
-    from salmark.report.figures.standard import all_figures
-
-    check_highlight(run, highlight)
-    return all_figures(run, additions.figures, highlight)
-
-
-def check_highlight(run: Run, highlight: str | None) -> None:
-    if highlight is not None and highlight not in run.models:
-        raise unknown_choice("model to highlight", highlight, run.models)
-
-
-def csv_file(frame: pl.DataFrame) -> Iterator[bytes]:
+def _csv(frame: pl.DataFrame) -> Iterator[bytes]:
     """For Excel: Chinese stays intact, and no text becomes a formula."""
     safe = frame.with_columns(pl.col(pl.String).str.replace(FORMULA_START, "'$0"))
     yield _encoded(_BYTE_ORDER_MARK + safe.clear().write_csv())
@@ -67,40 +56,16 @@ def csv_file(frame: pl.DataFrame) -> Iterator[bytes]:
         yield _encoded(part.write_csv(include_header=False))
 
 
-def _tables(run: Run, additions: Additions) -> Iterator[tuple[str, Content]]:
-    yield "summary.csv", _encoded(_BYTE_ORDER_MARK + text_formats.summary_csv(run))
-    yield "per_image.csv", csv_file(frames.per_image(run))
-    yield "comparisons.csv", csv_file(frames.comparisons(run))
-    yield "curves.csv", csv_file(frames.curves(run))
-    yield "table.tex", _encoded(as_latex(run))
-    yield "table.md", _encoded(text_formats.as_markdown(run))
-    yield "results.json", _encoded(text_formats.as_json({**text_formats.json_document(run), **additions.json}))
-    yield "results.xlsx", as_workbook(run, additions.sheets)
-    yield from additions.files.items()
+def _page_and_run(document: RunDocument, figure_files: Callable[[], "FigureFiles"]) -> Iterator[tuple[str, Content]]:
+    from salmark.report.formats.html import as_page
 
-
-def _page_and_run(
-    run: Run, stored: gallery.Pictures, additions: Additions, figure_files: Callable[[], "FigureFiles"]
-) -> Iterator[tuple[str, Content]]:
-    from salmark.report.page.rendering import as_page
-    from salmark.report.page.sections import sections
-
-    examples, drawn = gallery.Gallery(run, stored), figure_files()
+    run = document.run
+    examples, drawn = gallery.Gallery(run, document.pictures) if run.datasets else None, figure_files()
     yield from ((f"figures/{name}.{suffix}", content) for (name, suffix), content in drawn.items())
     drawings = {name: content for (name, suffix), content in drawn.items() if suffix == "svg"}
-    yield "report.html", _encoded(as_page(additions.title, _scope(run), sections(run, examples, additions), drawings))
-    pictures = {gallery.FILE: gallery.pack(examples.pictures)} if examples.pictures else {}
-    yield from run_files(run, {**pictures, **additions.attachments}).items()
-
-
-def _scope(run: Run) -> str:
-    wholes = [dataset for dataset in run.datasets if dataset.parent is None]
-    counts = [
-        counted(len(rivals(run)), "model"),
-        counted(len(wholes), "data set"),
-        counted(sum(len(dataset.images) for dataset in wholes), "image"),
-    ]
-    return " · ".join([*counts, f"against {run.protocol.truth}", f"{run.protocol.name} protocol"])
+    yield "report.html", _encoded(as_page(document.title, document.scope, document.sections(examples), drawings))
+    pictures = {gallery.FILE: gallery.pack(examples.pictures)} if examples and examples.pictures else {}
+    yield from run_files(run, document.signature, pictures | document.attachments()).items()
 
 
 def _encoded(text: str) -> bytes:

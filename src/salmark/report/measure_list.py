@@ -2,42 +2,25 @@
 
 from collections.abc import Iterator
 
-from rich.console import RenderableType
-from rich.text import Text
-
 from salmark.core.measure import Measure
+from salmark.core.task import Task
 from salmark.regions.catalogue import MODES
+from salmark.report.blocks import Block, Cell, Table
 from salmark.report.escaping import for_markdown
-from salmark.report.terminal import plain_table
-from salmark.report.text_formats import markdown_table
-from salmark.tasks.measures import MEASURES, SETS
+from salmark.report.formats.markdown import markdown_table
+from salmark.tasks import TASKS, task_named
 
 _BETTER = {"higher": "higher", "lower": "lower", "zero": "nearer 0"}
-_NOTATION = {
-    "masks": "p is the scaled map, g the mask and N the number of pixels. TP, FP, FN and TN count the thresholded "
-    "map against the mask, and P and R are precision and recall.",
-    "fixations": "S is the map, G the fixation density, and Ŝ and Ĝ the two scaled to sum to 1. Every measure of "
-    "masks works here too: its object is the region where G is at least twice its mean.",
-}
 
 
-def tables() -> Iterator[RenderableType]:
-    for truth in MEASURES:
-        rows = list(_rows(truth))
-        yield Text(f"Against {truth}", style="bold underline")
-        yield Text(_NOTATION[truth])
-        yield plain_table(
-            [
-                [Text("name"), *(Text("\n".join(names)) for names, _, _ in rows)],
-                [Text("better"), *(Text(_BETTER[measure.direction]) for _, measure, _ in rows)],
-                [Text("definition"), *(Text(formula) for _, _, formula in rows)],
-            ]
-        )
-        for name, members in SETS[truth].items():
-            yield Text.assemble((f"Set {name}: ", "bold"), ", ".join(members))
-        yield Text()
-    for mode, (_, _, reading) in MODES.items():
-        yield Text(f"{mode}_… is {reading}.")
+def blocks() -> Iterator[Block]:
+    for task in map(task_named, TASKS):
+        rows: list[list[Cell | str]] = [
+            [Cell("", lines=names), _BETTER[measure.direction], formula] for names, measure, formula in _rows(task)
+        ]
+        yield Table(["name", "better", "definition"], rows, f"Against {task.name}", keys=2, remark=task.notation)
+        yield from (f"Set {name}: {', '.join(members)}" for name, members in task.sets.items())
+    yield from ("", *(f"{mode}_… is {reading}." for mode, (_, _, reading) in MODES.items()))
 
 
 def manual_page() -> str:
@@ -48,7 +31,7 @@ def manual_page() -> str:
         "[Extending salmark](extending.md) shows how to add a measure.",
         markdown_table(["Mode", "Reading"], ([f"`{mode}_…`", reading] for mode, (_, _, reading) in MODES.items())),
     ]
-    for truth in MEASURES:
+    for task in map(task_named, TASKS):
         rows = (
             [
                 " ".join(f"`{name}`" for name in names),
@@ -56,22 +39,22 @@ def manual_page() -> str:
                 f"{measure.range[0]:g} to {measure.range[1]:g}".replace("inf", "∞").replace("-", "−"),
                 *map(for_markdown, (formula, measure.blind_spot, measure.source)),
             ]
-            for names, measure, formula in _rows(truth)
+            for names, measure, formula in _rows(task)
         )
-        sets = ([f"`{name}`", " ".join(f"`{item}`" for item in members)] for name, members in SETS[truth].items())
+        sets = ([f"`{name}`", " ".join(f"`{item}`" for item in members)] for name, members in task.sets.items())
         parts += [
-            f"## Against {truth}",
-            _NOTATION[truth],
+            f"## Against {task.name}",
+            task.notation,
             markdown_table(["Set", "Measures"], sets),
             markdown_table(["Name", "Better", "Range", "Definition", "Blind spot", "Source"], rows),
         ]
     return "\n\n".join(parts) + "\n"
 
 
-def _rows(truth: str) -> Iterator[tuple[list[str], Measure, str]]:
+def _rows(task: Task) -> Iterator[tuple[list[str], Measure, str]]:
     """The names that share a formula, one of their entries, and that formula without its mode."""
     families: dict[tuple[str, str], list[Measure]] = {}
-    for name, measure in MEASURES[truth].items():
+    for name, measure in task.measures.items():
         mode, _, family = name.partition("_")
         if mode in MODES:
             key = (family, measure.formula.removesuffix(f", {MODES[mode][2]}"))

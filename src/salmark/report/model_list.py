@@ -3,31 +3,25 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from rich.console import RenderableType
-from rich.text import Text
-
 from salmark.models import Model
-from salmark.report.escaping import printable
-from salmark.report.terminal import plain_table
+from salmark.report.blocks import Block, Cell, Hint, Table
 
 _COLUMNS = ("title", "basis", "training", "tuning", "resolution")
 
 
-def overview(models: Sequence[Model]) -> Iterator[RenderableType]:
-    columns = [[Text(key), *(_text(getattr(model.card, key)) for model in models)] for key in _COLUMNS]
-    yield plain_table([[Text("name"), *(_text(model.name) for model in models)], *columns])
-    yield Text("\n`salmark models NAME` adds the citation and the departures from the original.", style="dim")
-    yield Text("For your own model, give package.module:function or an .onnx file.", style="dim")
+def overview(models: Sequence[Model]) -> Iterator[Block]:
+    rows = [[_cell(model.name), *(_cell(getattr(model.card, key)) for key in _COLUMNS)] for model in models]
+    yield Table(["name", *_COLUMNS], rows, keys=len(_COLUMNS))
+    yield Hint("\n`salmark models NAME` adds the citation and the departures from the original.")
+    yield Hint("For your own model, give package.module:function or an .onnx file.")
 
 
-def cards(models: Sequence[Model]) -> Iterator[RenderableType]:
+def cards(models: Sequence[Model]) -> Iterator[Block]:
     for model in models:
-        facts = {"name": model.name, **model.card.known()}
-        yield plain_table([[Text(key) for key in facts], [_text(value) for value in facts.values()]])
-        yield Text()
+        yield Table(["name", model.name], [[key, _cell(value)] for key, value in model.card.known().items()])
 
 
-def _text(value: Any) -> Text:
+def _cell(value: Any) -> Cell:
     if isinstance(value, tuple):
-        return Text("\n".join(map(printable, value)) or "none")
-    return Text(printable(value) if isinstance(value, str) else {True: "yes", False: "no", None: "?"}[value])
+        return Cell("none", lines=value)
+    return Cell(value if isinstance(value, str) else {True: "yes", False: "no", None: "?"}[value])

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from salmark.errors import SalmarkError, counted, some
-from salmark.io import patterns
+from salmark.io import files, patterns
 from salmark.io.sources import image_key
 
 _SIZES = {"small": (0, 0.1), "medium": (0.1, 0.3), "large": (0.3, 1)}
@@ -45,7 +45,7 @@ class Breakdown:
     def _read(self, path: str, images: Sequence[str]) -> None:
         from salmark.io.attributes import read_attributes
 
-        if not os.path.isfile(path):
+        if not files.is_file(path):
             raise SalmarkError(f"Scores are broken down by subfolder, size or a table, and {path} is no file.")
         listed = set()
         for column, values in read_attributes(path).items():

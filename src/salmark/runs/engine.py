@@ -1,135 +1,160 @@
-"""From a layout of folders to a finished run."""
+"""From plans to a finished run: each truth is loaded once, and every model's map is tallied against it."""
 
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 
-from salmark.core.accumulator import Chunk, Observations, TruthSource, observe_chunk, raise_for, raise_for_unshared
-from salmark.core.task import PAIR_SECONDS_PER_MEGAPIXEL, TruthSet, pixels_in
-from salmark.errors import SalmarkError
-from salmark.io.layout import DatasetFiles, Layout
-from salmark.io.matching import Matched, match
+from salmark.core.accumulator import Accumulator
+from salmark.core.dataset import Dataset
+from salmark.core.options import Location
+from salmark.core.plan import Plan
+from salmark.core.settings import Settings
+from salmark.errors import FileError
+from salmark.io.files import collecting, raise_for, raise_for_unshared
 from salmark.parallel.workers import Compute, run_chunks
 from salmark.runs.breakdown import Breakdown
-from salmark.runs.run import Dataset, Files, Run
-from salmark.runs.settings import Study
+from salmark.runs.run import Run
 
+_PAIR_SECONDS_PER_MEGAPIXEL = 0.003
 _SHORT_CHUNK_SECONDS, _LONG_CHUNK_SECONDS = 0.04, 0.4
 _CHUNKS = 300
 _ROWS_IN_A_REFERENCE = 20
 
 
 @dataclass
-class _Job:
-    name: str
-    truth: TruthSet
-    matched: Matched
-    breakdowns: list[Breakdown]
-    sources: dict[str, TruthSource] = field(init=False)
-    observations: Observations = field(init=False)
+class _Findings:
+    """Of some images of a plan. Bad files are collected, not raised, so that one run names them all."""
+
+    accumulator: Accumulator
+    facts: dict[str | None, dict[str, Hashable]] = field(default_factory=dict)
+    """By model, or None for the truth, and then by image."""
+    errors: dict[str, list[FileError]] = field(default_factory=dict)
+    """By image."""
 
 
-def evaluate_layout(
-    layout: Layout,
-    truths: Sequence[TruthSet],
-    study: Study,
+def evaluate_plans(
+    plans: Sequence[Plan],
+    settings: Settings,
     compute: Compute,
-    *,
-    missing: str = "error",
-    by: Sequence[str | os.PathLike[str]] = (),
+    models: list[str],
+    notes: list[str],
+    by: Sequence[Location] = (),
 ) -> Run:
-    jobs = [_plan(files, truth, study, missing, by) for files, truth in zip(layout.datasets, truths, strict=True)]
-    pending = jobs
-    while pending:
-        _observe(pending, study, compute)
-        pending = [job for job in pending if job.truth.reconsider(job.observations.truth_remarks)]
-    datasets, notes = [], list(layout.notes)
-    for job in jobs:
-        whole, *groups = _summarise(job, study)
+    breakdowns = [[Breakdown(key, plan.name, plan.images) for key in by] for plan in plans]
+    accumulators, datasets, measures = tally_plans(plans, settings, compute), [], []
+    for plan, keys in zip(plans, breakdowns, strict=True):
+        accumulator = accumulators.pop(0)
+        whole, *groups = _summarise(plan, accumulator, keys)
         datasets += [whole, *groups]
-        notes += [f"{job.name}: {note}" if len(jobs) > 1 else note for note in _notes(job, whole, study)]
-        del job.observations
-    references = dict.fromkeys(name for truth in truths for name in truth.references)
-    return study.run([*layout.models, *references], datasets, notes)
+        measures += accumulator.measures()
+        own = [
+            *plan.truth.notes,
+            *plan.notes,
+            *accumulator.notes(whole, plan.images),
+            *(note for key in keys for note in key.notes),
+        ]
+        notes = notes + [f"{plan.name}: {note}" if len(plans) > 1 else note for note in own]
+        plan.truth.finish(plan.images, settings.protocol, compute)
+    references = dict.fromkeys(name for plan in plans for name in plan.truth.references)
+    choices = [*plans[0].truth.choices, *(settings.protocol.of_share if "size" in by else ())]
+    return Run.of(settings, measures, [*models, *references], datasets, notes, choices)
 
 
-def _plan(
-    files: DatasetFiles, truth: TruthSet, study: Study, missing: str, by: Sequence[str | os.PathLike[str]]
-) -> _Job:
-    video = study.video
-    if (video.trim_frames or video.pool_frames) and not truth.clips:
-        raise SalmarkError("--trim-frames and --pool-frames are for video. Put {clip} in the path to the truth.")
-    matched = match(files, truth.images, truth.clips, missing=missing, trim_frames=video.trim_frames)
-    return _Job(files.name, truth, matched, [Breakdown(key, files.name, matched.images) for key in by])
+def tally_plans(
+    plans: Sequence[Plan], settings: Settings, compute: Compute, activity: str = "Scoring"
+) -> list[Accumulator]:
+    """Tally every pair, and settle each source's reading on the way."""
+    found = [_Findings(Accumulator(settings, len(plan.images))) for plan in plans]
+    _fill(found, plans, [range(len(plan.images)) for plan in plans], compute, activity)
+    if all(
+        len(item.facts.get(owner, ())) == len(plan.images)
+        for plan, item in zip(plans, found, strict=True)
+        for owner in (None, *plan.maps)
+    ):
+        _fill(found, plans, [_settle(*pair) for pair in zip(plans, found, strict=True)], compute, activity)
+    raise_for(error for item in found for errors in item.errors.values() for error in errors)
+    return [item.accumulator for item in found]
 
 
-def _observe(jobs: list[_Job], study: Study, compute: Compute) -> None:
-    chunks: list[Chunk] = []
-    places: list[tuple[_Job, slice]] = []
-    seconds, largest = 0.0, 0
-    for job in jobs:
-        job.sources = job.truth.sources(job.matched, study)
-        images = list(job.sources)
-        job.observations = Observations.blank(len(images))
-        per_image, memory = _cost_of_an_image(job, study)
-        seconds, largest = seconds + per_image * len(images), max(largest, memory)
-        chunk_seconds = min(max(_SHORT_CHUNK_SECONDS, per_image * len(images) / _CHUNKS), _LONG_CHUNK_SECONDS)
+def _settle(plan: Plan, found: _Findings) -> list[int]:
+    """The rows that must be scored again. What went wrong with them may have been due to the reading."""
+    again = {*plan.truth.settle(found.facts[None])}
+    again.update(image for model, source in plan.maps.items() for image in source.settle(found.facts[model]))
+    found.errors = {image: errors for image, errors in found.errors.items() if image not in again}
+    return [row for row, image in enumerate(plan.images) if image in again]
+
+
+def _fill(
+    found: list[_Findings], plans: Sequence[Plan], rows: Sequence[Sequence[int]], compute: Compute, activity: str
+) -> None:
+    chunks, places = [], []
+    seconds, memory, total, finished = 0.0, 0, 0, 0
+    for plan, whole, wanted in zip(plans, found, rows, strict=True):
+        if not wanted:
+            continue
+        settings = whole.accumulator.settings
+        per_image, largest = _cost_of_an_image(plan, settings)
+        seconds, memory = seconds + per_image * len(wanted), max(memory, largest)
+        total += len(wanted) * max(1, len(plan.maps))
+        chunk_seconds = min(max(_SHORT_CHUNK_SECONDS, per_image * len(wanted) / _CHUNKS), _LONG_CHUNK_SECONDS)
         step = max(1, round(chunk_seconds / per_image))
-        for start in range(0, len(images), step):
-            names = images[start : start + step]
-            maps: dict[str, Sequence[str]] = {
-                model: [paths[name] for name in names] for model, paths in job.matched.maps.items()
-            }
-            chunks.append(
-                Chunk(
-                    study.protocol, study.observers, [job.sources[name] for name in names], maps, job.truth.references
-                )
-            )
-            places.append((job, slice(start, start + step)))
-    total, finished = sum(len(job.sources) * len(job.matched.maps) for job in jobs), 0
-    with closing(run_chunks(observe_chunk, chunks, compute, seconds=seconds, memory=largest)) as results:
-        for index, part in results:
-            raise_for_unshared(part.errors)
-            job, rows = places[index]
-            job.observations.insert(rows, part)
-            finished += len(part.shares) * len(job.matched.maps)
-            compute.progress("Scoring", finished, total)
-    raise_for(error for job in jobs for error in job.observations.errors)
+        for share in (list(wanted[start : start + step]) for start in range(0, len(wanted), step)):
+            chunks.append((plan.part([plan.images[row] for row in share]), settings))
+            places.append((whole, share))
+    with closing(run_chunks(_tally, chunks, compute, seconds=seconds, memory=memory)) as results:
+        for index, part in results if chunks else ():
+            raise_for_unshared(error for errors in part.errors.values() for error in errors)
+            whole, share = places[index]
+            whole.accumulator.insert(share, part.accumulator)
+            whole.errors |= part.errors
+            for owner, facts in part.facts.items():
+                whole.facts.setdefault(owner, {}).update(facts)
+            finished += len(share) * max(1, len(chunks[index][0].maps))
+            compute.progress(activity, finished, total)
 
 
-def _cost_of_an_image(job: _Job, study: Study) -> tuple[float, int]:
+def _tally(chunk: tuple[Plan, Settings]) -> _Findings:
+    """The work of a worker."""
+    plan, settings = chunk
+    accumulator = Accumulator(settings, len(plan.images))
+    found = _Findings(accumulator, {owner: {} for owner in (None, *plan.maps)})
+    for row, image in enumerate(plan.images):
+        truth = None
+        errors: list[FileError] = []
+        with collecting(errors):
+            truth, found.facts[None][image] = plan.truth.load(image, settings.protocol)
+            accumulator.add_truth(row, truth)
+            for name, tallies_of in plan.truth.references.items():
+                accumulator.add_tallies(row, name, tallies_of(truth, settings.talliers))
+        for model, source in plan.maps.items():
+            with collecting(errors):
+                values, found.facts[model][image] = source.read(image)
+                if truth is not None:
+                    accumulator.add_map(row, model, values, truth, source.files[image])
+        if errors:
+            found.errors[image] = errors
+    return found
+
+
+def _cost_of_an_image(plan: Plan, settings: Settings) -> tuple[float, int]:
     """Roughly, the seconds for a usual image and the bytes for the largest."""
-    images = list(job.sources)
-    usual, most = job.truth.pixels(images)
-    effort = 1 + sum(measure.effort for measure in study.measures)
-    passes = len(job.matched.maps) + 1 + _ROWS_IN_A_REFERENCE * len(job.truth.references)
+    usual, most = plan.truth.pixels()
+    effort = 1 + sum(measure.effort for measure in settings.measures)
+    passes = len(plan.maps) + 1 + _ROWS_IN_A_REFERENCE * len(plan.truth.references)
     # A model's maps may be far larger than the truth.
-    _, in_a_map = pixels_in([paths[images[0]] for paths in job.matched.maps.values()])
-    seconds = (usual / 1e6 * PAIR_SECONDS_PER_MEGAPIXEL * effort + 1e-4) * passes
+    in_a_map = max((source.part(plan.images[:1]).pixels()[1] for source in plan.maps.values()), default=0)
+    seconds = (usual / 1e6 * _PAIR_SECONDS_PER_MEGAPIXEL * effort + 1e-4) * passes
     return seconds, max(most * (32 if effort == 1 else 128), in_a_map * 16)
 
 
-def _summarise(job: _Job, study: Study) -> Iterator[Dataset]:
-    images, observations = list(job.sources), job.observations
-    clips = [job.truth.clips[image] for image in images] if job.truth.clips else None
-    whole = study.dataset(job.name, images, observations, clips=clips)
-    whole.files = Files(job.sources, job.matched.maps, job.matched.photos)
+def _summarise(plan: Plan, accumulator: Accumulator, breakdowns: Sequence[Breakdown]) -> Iterator[Dataset]:
+    clips = [plan.truth.clips[image] for image in plan.images] if plan.truth.clips else None
+    whole = accumulator.dataset(plan.name, plan.images, clips)
+    whole.plan = plan
     yield whole
-    for breakdown in job.breakdowns:
-        for name, rows in breakdown.groups(images, observations.shares).items():
-            if study.protocol.empty_masks != "skip" or observations.shares[rows].any():
-                group = study.dataset(f"{job.name}/{name}", images, observations, clips=clips, rows=rows)
-                group.parent = job.name
+    for breakdown in breakdowns:
+        for name, rows in breakdown.groups(plan.images, accumulator.shares).items():
+            if not accumulator.settings.protocol.skips_empty or accumulator.shares[rows].any():
+                group = accumulator.dataset(f"{plan.name}/{name}", plan.images, clips, rows)
+                group.parent = plan.name
                 yield group
-
-
-def _notes(job: _Job, dataset: Dataset, study: Study) -> list[str]:
-    images = list(job.sources)
-    return [
-        *job.truth.notes,
-        *job.matched.notes,
-        *job.truth.reading_notes(images, job.observations),
-        *study.notes(dataset, images, job.observations),
-        *(note for breakdown in job.breakdowns for note in breakdown.notes),
-    ]

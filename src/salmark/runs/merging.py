@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from salmark.core.dataset import Dataset, ModelScores
 from salmark.core.measure import Measure
 from salmark.errors import SalmarkError, counted, some
-from salmark.io.sources import image_key
-from salmark.runs.run import Dataset, ModelScores, Run
+from salmark.io.sources import Source, image_key
+from salmark.runs.run import Run
 from salmark.statistics.paired import Testing
-from salmark.tasks.fixations.source import CENTER_BIAS, HUMAN
 
 
 def merge_runs(runs: Mapping[str, Run]) -> Run:
@@ -52,6 +52,9 @@ def merge_runs(runs: Mapping[str, Run]) -> Run:
         video=next(iter(videos.values()), None),
         notes=list(dict.fromkeys(notes)),
         version=",".join(versions),
+        choices=None
+        if any(run.choices is None for run in runs.values())
+        else sorted({name for run in runs.values() for name in run.choices or ()}),
     )
 
 
@@ -85,7 +88,7 @@ def _renamed(label: str, run: Run, current: set[str]) -> Run:
 
 
 def _choices(run: Run) -> dict[str, Any]:
-    return {"truth": run.protocol.truth, **run.protocol.choices()}
+    return {"truth": run.task.name, **run.protocol.choices()}
 
 
 def _refuse_other_settings(settings: Mapping[str, Mapping[str, Any]], what: str) -> None:
@@ -163,7 +166,7 @@ class _Joiner:
         """A run may add models to a data set or data sets to a model. One that does neither has another truth."""
         for label, run in runs.items():
             others = [other for other in runs if other != label]
-            models = set(run.models) - {CENTER_BIAS, HUMAN}
+            models = set(run.rivals)
             if others and not any(
                 set(self.wholes_of[label]) & set(self.wholes_of[other]) or models & set(runs[other].models)
                 for other in others
@@ -203,19 +206,21 @@ class _Joiner:
         for model, new in dataset.models.items():
             old = joined.get(model, new)
             joined[model] = ModelScores(old.scores | new.scores, old.curves | new.curves)
-        files = known.files or dataset.files
-        if known.files and dataset.files:
-            maps = {model: _respelled(paths, known) for model, paths in dataset.files.maps.items()}
-            photos = known.files.photos or _respelled(dataset.files.photos, known)
-            files = known.files._replace(maps=maps | known.files.maps, photos=photos)
+        plan = known.plan or dataset.plan
+        if known.plan and dataset.plan:
+            maps = {model: _respelled(source, known) for model, source in dataset.plan.maps.items()}
+            photos = known.plan.photos or (dataset.plan.photos and _respelled(dataset.plan.photos, known))
+            locations = known.plan.locations + dataset.plan.locations
+            plan = dataclasses.replace(known.plan, maps=maps | known.plan.maps, photos=photos, locations=locations)
         # The files are found by image name, which two runs may spell in different case.
-        images = known.images if known.files or not dataset.files else dataset.images
-        self.datasets[dataset.name] = dataclasses.replace(known, images=images, models=joined, files=files)
+        images = known.images if known.plan or not dataset.plan else dataset.images
+        self.datasets[dataset.name] = dataclasses.replace(known, images=images, models=joined, plan=plan)
 
 
-def _respelled(paths: dict[str, str], dataset: Dataset) -> dict[str, str]:
+def _respelled(source: Source, dataset: Dataset) -> Source:
     spelling = {image_key(image): image for image in dataset.images}
-    return {spelling.get(image_key(image), image): path for image, path in paths.items()}
+    files = {spelling.get(image_key(image), image): path for image, path in source.files.items()}
+    return dataclasses.replace(source, files=files)
 
 
 def _are_twins(known: Dataset, dataset: Dataset) -> bool:

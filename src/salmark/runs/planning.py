@@ -1,59 +1,99 @@
-"""From the paths and options that a user gives to each data set's truth and the protocol."""
+"""From the paths and options that a user gives to the settings and each data set's plan. No pixel is read."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any, NamedTuple
+import os
+from collections.abc import Callable, Mapping
+from itertools import groupby
 
-from salmark.core.protocol import resolve_protocol
-from salmark.core.task import TruthSet
-from salmark.errors import SalmarkError
-from salmark.io.layout import Layout, Location, Maps, find_layout
-from salmark.tasks.fixations.files.typed import fixation_options
-from salmark.tasks.fixations.source import FixationFiles, blur_protocol, recognised_sigma
-from salmark.tasks.masks.task import MaskFolder
+from salmark.core.dataset import Video
+from salmark.core.options import Options, given
+from salmark.core.plan import Plan
+from salmark.core.settings import Settings
+from salmark.core.task import TruthSource
+from salmark.errors import SalmarkError, counted, some, unknown_choice
+from salmark.io.layout import ByDataset, Inputs, find_inputs
+from salmark.io.pairing import pair
+from salmark.io.patterns import natural_order
+from salmark.io.sources import image_key, list_images
+from salmark.statistics.paired import Testing
+from salmark.tasks import TASKS
+from salmark.tasks.choosing import choose_measures, choose_protocol, choose_task
 
-_READING = ("columns", "one_based", "drop_first", "screen", "placement")
-_OF_POINTS = (*_READING, "size", "sigma", "pixels_per_degree", "references")
-
-
-class Opened(NamedTuple):
-    layout: Layout
-    truths: list[TruthSet]
-    protocol: Any
-    lacking: list[str]
-    """What measures may require, but this truth cannot give."""
+_MISSING = ("error", "common")
 
 
-def open_truths(maps: Maps, locations: Mapping[str, Location | None], options: Mapping[str, Any]) -> Opened:
-    """`locations` are by role. `options` are the protocol, its overridden choices and those for fixations."""
-    given = {role for role, location in locations.items() if location is not None}
-    if ("masks" in given) == bool(given & {"fixations", "densities"}):
-        raise SalmarkError("Give one kind of truth: either --masks, or --fixations, --densities or both of those.")
-    if "fixations" not in given and (
-        stray := [name for name in _OF_POINTS if options.get(name) is not None and options[name] is not False]
-    ):
-        raise SalmarkError(f"--{stray[0].replace('_', '-')} is for --fixations. Leave it out.")
-    if "densities" in given and options.get("sigma") is not None and not options.get("references"):
-        raise SalmarkError("--sigma makes densities, and --densities gives them. Leave one of them out.")
-    if "density" in options:
-        raise SalmarkError("`density` is for one map. For folders, pass `densities`.")
-    choices = {name: value for name, value in options.items() if name not in (*_OF_POINTS, "protocol")}
-    kind = "masks" if "masks" in given else "fixations"
-    protocol = resolve_protocol(kind, options.get("protocol", "standard"), choices)
-    layout = find_layout(maps, locations)
-    lacking = ["photo"] * ("images" not in given)
-    if kind == "masks":
-        is_stated = choices.get("mask_threshold") is not None
-        folders = [MaskFolder(files.truth["masks"], is_threshold_stated=is_stated) for files in layout.datasets]
-        return Opened(layout, list(folders), protocol, lacking)
-    reading = fixation_options(**{name: options[name] for name in _READING if name in options})
-    gazes = [
-        FixationFiles(files.truth, reading, size=options.get("size"), with_references=options.get("references", False))
-        for files in layout.datasets
-    ]
-    sigma, pixels_per_degree = options.get("sigma"), options.get("pixels_per_degree")
-    if sigma is None and pixels_per_degree is None and "densities" not in given:
-        sigma = recognised_sigma(gazes, layout.notes)
-    protocol = blur_protocol(protocol, sigma, pixels_per_degree, is_density_given="densities" in given)
-    lacking += ["points"] * ("fixations" not in given) + ["density"] * (protocol.density == "none")
-    return Opened(layout, list(gazes), replace(protocol, drop_first=reading.drop_first), lacking)
+def plan_run(
+    models: Mapping[str, ByDataset],
+    options: Options,
+    notes: list[str],
+    widen: Callable[[Settings], Settings] = lambda settings: settings,
+) -> tuple[Settings, list[Plan]]:
+    """`widen` may add measures before the truth gets ready for them."""
+    testing = Testing(options["test"], options["alpha"], options["seed"])
+    video = Video(options.get("pool_frames", False), options.get("trim_frames", 0))
+    if options["missing"] not in _MISSING:
+        raise unknown_choice("way to treat missing maps", options["missing"], _MISSING)
+    task = choose_task(options)
+    protocol, measures = choose_protocol(task, options), choose_measures(task, options["measures"])
+    inputs = find_inputs(models, given(options, (*TASKS[task.name].ROLES["Files"], "images")), notes)
+    truths, protocol, lacking = task.open(inputs, protocol, options, notes)
+    settings = Settings(task, protocol, measures, options["measures"] is None, testing, video)
+    settings = widen(settings.without([*lacking, *["photo"] * (options["images"] is None)]))
+    return settings, [_plan(*found, settings, options) for found in zip(inputs, truths, strict=True)]
+
+
+def _plan(inputs: Inputs, truth: TruthSource, settings: Settings, options: Options) -> Plan:
+    """Find each model's map, and the photo if photos are given, for the images of the truth."""
+    if settings.video != Video() and not truth.clips:
+        raise SalmarkError("--trim-frames and --pool-frames are for video. Put {clip} in the path to the truth.")
+    everything = sorted(truth.images, key=natural_order)
+    wanted = _trimmed(_listed(everything, inputs), truth.clips, settings.video.trim_frames)
+    reader = settings.task.map_reader(options)
+    maps = {model: pair(everything, list_images(location, "map", reader)) for model, location in inputs.maps.items()}
+    photos = pair(everything, list_images(inputs.truth["images"], "photo")) if "images" in inputs.truth else None
+    owners = [(model, "map", source) for model, source in maps.items()]
+    owners += [("The photo folder", "photo", photos)] if photos else []
+    notes, gaps = [note for *_, source in owners for note in source.notes], []
+    for owner, role, source in owners:
+        if lacking := [image for image in wanted if image not in source.files]:
+            gaps.append(
+                f"{owner} lacks {len(lacking):,} of {counted(len(wanted), role)} in {source.location}: {some(lacking)}."
+            )
+    images = [image for image in wanted if all(image in source.files for *_, source in owners)] if gaps else wanted
+    if not images:
+        advice = (
+            "No image has all its files. If the names differ, give a pattern such as 'folder/pred{image}.png'. "
+            "If the folder holds a folder for each model, pass folder/*."
+        )
+        raise SalmarkError("\n".join([*gaps, advice]))
+    if gaps and options["missing"] == "error":
+        advice = f"Add the files, or pass --missing common to score the {counted(len(images), 'image')} that all have."
+        raise SalmarkError("\n".join([*gaps, advice]))
+    if gaps:
+        notes += [*gaps, f"Scored the {len(images):,} of {counted(len(wanted), 'image')} that all have."]
+    locations = [os.path.abspath(location) for location in (*inputs.truth.values(), *inputs.maps.values())]
+    plan = Plan(inputs.name, images, truth, maps, photos, locations, notes)
+    plan.images = truth.narrow(plan, settings)
+    return plan
+
+
+def _listed(images: list[str], inputs: Inputs) -> list[str]:
+    if inputs.only is None:
+        return images
+    keys, known = set(map(image_key, inputs.only)), set(map(image_key, images))
+    if absent := [name for name in inputs.only if image_key(name) not in known]:
+        raise SalmarkError(f"The index of {inputs.name} lists images without truth: {some(absent)}. Mend the index.")
+    return [image for image in images if image_key(image) in keys]
+
+
+def _trimmed(images: list[str], clips: Mapping[str, str], count: int) -> list[str]:
+    if not count:
+        return images
+    kept = []
+    for clip, group in groupby(images, clips.get):
+        frames = list(group)
+        if len(frames) <= 2 * count:
+            raise SalmarkError(
+                f"The clip {clip} has only {counted(len(frames), 'frame')}, so none is left. Lower --trim-frames."
+            )
+        kept += frames[count:-count]
+    return kept

@@ -1,96 +1,22 @@
-"""What an evaluation found: per-image scores, and the statistics that follow from them."""
+"""What an evaluation found: its data sets' scores, and the tests that follow from them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-
+from salmark.core.dataset import Dataset, Video
 from salmark.core.measure import Measure
 from salmark.core.protocol import Protocol
-from salmark.errors import SalmarkError
-from salmark.statistics.estimates import Estimate, Sampled, estimate
+from salmark.core.settings import Settings
+from salmark.core.task import Task
 from salmark.statistics.paired import Comparison, Difference, Testing, against_zero, compare_models
 from salmark.version import __version__
 
 LEAST_AREA_BIAS = 0.05
 """As a share of the truth's area. Enough images make any bias significant, however small."""
 
-
-class Scores(NamedTuple):
-    """One model's scores on one measure and data set. NaN means undefined."""
-
-    value: float
-    per_image: np.ndarray
-    threshold: int | None = None
-    """For max_f and its kin, the level at which the data set's curve peaks."""
-    replicates: np.ndarray | None = None
-    """The value in each bootstrap resample, if it is no mean over the samples."""
-    truth_area: float | None = None
-    """For area_bias, the truth's mean share of the image."""
-
-
-@dataclass
-class ModelScores:
-    scores: dict[str, Scores]
-    curves: dict[str, np.ndarray] = field(default_factory=dict)
-    """The data set's precision, recall, fpr, f and e by threshold; for fixations, roc on an even FPR grid."""
-
-
-class Files(NamedTuple):
-    """Where a data set's pictures are, by image name."""
-
-    truths: dict[str, Any]
-    """Each a `TruthSource`."""
-    maps: dict[str, dict[str, str]]
-    """By model."""
-    photos: dict[str, str]
-
-
-@dataclass
-class Dataset:
-    name: str
-    images: list[str]
-    fingerprint: str
-    """Of the images' names and their truth."""
-    digests: list[str]
-    """Of each image's truth, to show where two fingerprints differ."""
-    models: dict[str, ModelScores]
-    """A model that lacks the data set is absent."""
-    clips: list[str] | None = None
-    """For video, each image's clip."""
-    parent: str | None = None
-    """For a group in a breakdown, the data set that it is part of."""
-    files: Files | None = None
-    """Absent from a run that was loaded or made from arrays."""
-
-    def sampled(self, model: str, measure: str) -> Sampled:
-        """A model's scores by sample: by image or, for video, by clip."""
-        value, per_image, _, replicates, _ = self.models[model].scores[measure]
-        if self.clips is None:
-            return Sampled(value, per_image, replicates)
-        clip = np.unique(self.clips, return_inverse=True)[1]
-        with np.errstate(invalid="ignore"):
-            means = np.bincount(clip, np.nan_to_num(per_image)) / np.bincount(clip, ~np.isnan(per_image))
-        return Sampled(value, means, replicates)
-
-    def having(self, measure: str) -> list[str]:
-        return [model for model, found in self.models.items() if measure in found.scores]
-
-    def estimate(self, model: str, measure: str) -> Estimate:
-        return estimate(self.sampled(model, measure))
-
-
-@dataclass(frozen=True)
-class Video:
-    pool_frames: bool = False
-    """Whether a figure is the mean over all frames, and not over the clips' means."""
-    trim_frames: int = 0
-    """How many frames are dropped at each end of a clip."""
-
-    def __post_init__(self) -> None:
-        if self.trim_frames < 0:
-            raise SalmarkError(f"--trim-frames is {self.trim_frames}, but must be 0 or more.")
+# So many columns fit a terminal.
+_HEADLINE_COUNT = 5
 
 
 class Segmentation(NamedTuple):
@@ -104,6 +30,7 @@ class Segmentation(NamedTuple):
 
 @dataclass(repr=False, eq=False)
 class Run:
+    task: Task
     protocol: Protocol
     measures: list[Measure]
     models: list[str]
@@ -115,11 +42,47 @@ class Run:
     notes: list[str] = field(default_factory=list)
     """What was left out, resized or inferred, in whole sentences."""
     version: str = __version__
+    choices: list[str] | None = None
+    """The protocol's fields that can affect its scores. None stands for all."""
+    _comparisons: dict[tuple[str, str], list[Comparison]] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def of(
+        cls,
+        settings: Settings,
+        measures: Iterable[Measure],
+        models: list[str],
+        datasets: list[Dataset],
+        notes: list[str],
+        more_choices: Iterable[str] = (),
+    ) -> "Run":
+        task, protocol = settings.task, settings.protocol
+        scored = dict.fromkeys(name for item in datasets for found in item.models.values() for name in found.scores)
+        known = {measure.name: measure for measure in measures}
+        shown = [measure.name for measure in settings.measures]
+        if settings.is_default_set:
+            shown = [name for name in task.headline if name in scored][:_HEADLINE_COUNT]
+        choices = {*protocol.always, *more_choices, *(choice for name in scored for choice in known[name].choices)}
+        choices.update(protocol.of_share if protocol.skips_empty else ())
+        run = cls(task, protocol, [known[name] for name in scored], models, datasets, shown, settings.testing)
+        run.video = settings.video if any(dataset.clips for dataset in datasets) else None
+        run.notes, run.choices = list(dict.fromkeys(notes)), sorted(choices)
+        return run
+
+    @property
+    def rivals(self) -> list[str]:
+        """The models, without the rows that come from the truth."""
+        return [model for model in self.models if model not in self.task.references]
+
+    @property
+    def wholes(self) -> list[Dataset]:
+        """The data sets, without a breakdown's groups."""
+        return [dataset for dataset in self.datasets if dataset.parent is None]
 
     @property
     def signature(self) -> str:
         """Every choice behind the figures, to quote beside them."""
-        parts = [f"salmark:{self.version}", self.protocol.signature]
+        parts = [f"salmark:{self.version}", f"truth:{self.task.name}", self.protocol.signature(self.choices)]
         if self.video:
             frames = "pooled" if self.video.pool_frames else "per-clip"
             parts.append(f"frames:{frames}|trim-frames:{self.video.trim_frames}")
@@ -130,8 +93,11 @@ class Run:
         return {measure.name: measure for measure in self.measures}[name]
 
     def comparisons(self, dataset: Dataset, measure: Measure) -> list[Comparison]:
-        scores = {model: dataset.sampled(model, measure.name) for model in dataset.having(measure.name)}
-        return compare_models(scores, measure.direction, self.testing)
+        """Kept, because most outputs show the same tests."""
+        if (key := (dataset.name, measure.name)) not in self._comparisons:
+            scores = {model: dataset.sampled(model, measure.name) for model in dataset.having(measure.name)}
+            self._comparisons[key] = compare_models(scores, measure.direction, self.testing)
+        return self._comparisons[key]
 
     def segmentations(self, dataset: Dataset) -> Iterator[Segmentation]:
         for model in dataset.having("area_bias"):

@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
+from salmark.core.dataset import Video
 from salmark.core.measure import Direction
-from salmark.runs.run import Video
 from salmark.statistics.paired import Testing
 
 Name = Annotated[str, Meta(pattern=r"\A[a-z][a-z0-9_]*\Z")]
@@ -48,7 +48,7 @@ class SavedDataset(Struct):
     parent: str | None
 
 
-class RunFile(Struct):
+class RunFile(Struct, kw_only=True):
     format: int
     salmark: Word
     truth: str
@@ -60,4 +60,5 @@ class RunFile(Struct):
     notes: list[str]
     measures: list[SavedMeasure]
     datasets: list[SavedDataset]
+    choices: list[Name] | None = None
     files: dict[Annotated[str, Meta(pattern=r"\A[a-z]+\.[a-z]+\Z")], str]

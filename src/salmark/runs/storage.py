@@ -15,12 +15,14 @@ import numpy as np
 import polars as pl
 
 from salmark.atomic import read_file, read_whole
+from salmark.core.dataset import Dataset, ModelScores, Scores
 from salmark.core.measure import Measure
-from salmark.core.protocol import PROTOCOLS, Protocol
+from salmark.core.protocol import Protocol
 from salmark.errors import SalmarkError
-from salmark.runs.run import Dataset, ModelScores, Run, Scores
+from salmark.runs.run import Run
 from salmark.runs.run_file import RunFile, SavedMeasure, SavedModel, Word
 from salmark.statistics.resampling import RESAMPLES
+from salmark.tasks import task_named
 
 FORMAT = 2
 DESCRIPTION, ARRAYS = "run.json", "scores.parquet"
@@ -33,14 +35,15 @@ _KEY = {"dataset": pl.Int32, "model": pl.Int32, "kind": pl.String, "name": pl.St
 _REMEDY = "Copy the whole folder again, or evaluate again."
 
 
-def run_files(run: Run, attachments: Attachments) -> dict[str, bytes]:
+def run_files(run: Run, signature: str, attachments: Attachments) -> dict[str, bytes]:
     files = {ARRAYS: _as_parquet(dict(_arrays(run))), **attachments}
     description = {
         "format": FORMAT,
         "salmark": run.version,
-        "signature": run.signature,
-        "truth": run.protocol.truth,
+        "signature": signature,
+        "truth": run.task.name,
         "protocol": dataclasses.asdict(run.protocol),
+        "choices": run.choices,
         "testing": dataclasses.asdict(run.testing),
         "video": run.video and dataclasses.asdict(run.video),
         "models": run.models,
@@ -87,7 +90,7 @@ def _read_description(folder: Path) -> dict[str, Any]:
     if content is None:
         if (folder / ARRAYS).exists():
             raise SalmarkError(f"The run in {folder} is incomplete: {DESCRIPTION} is missing. {_REMEDY}")
-        raise SalmarkError(f"There is no saved run at {folder}. Give a folder that --out or Results.save wrote.")
+        raise SalmarkError(f"There is no saved run at {folder}. Give the output folder of an earlier run.")
     try:
         description = json.loads(content)
         is_newer = description["format"] > FORMAT
@@ -141,7 +144,7 @@ def _describe_measure(measure: Measure) -> dict[str, Any]:
 
 
 def _describe_dataset(dataset: Dataset) -> dict[str, Any]:
-    fields = {name: value for name, value in vars(dataset).items() if name != "files"}
+    fields = {name: value for name, value in vars(dataset).items() if name != "plan"}
     fields["models"] = {
         model: {
             "scores": {
@@ -189,12 +192,12 @@ def _run(saved: RunFile, arrays: _Arrays) -> Run:
         }
         fields: dict[str, Any] = {**msgspec.structs.asdict(dataset), "models": models}
         datasets.append(Dataset(**fields))
-    protocol: Protocol = msgspec.convert(saved.protocol, type(PROTOCOLS[saved.truth]["standard"]))
+    task = task_named(saved.truth)
+    protocol: Protocol = msgspec.convert(saved.protocol, type(task.protocols["standard"]))
     msgspec.convert(protocol.name, Word)
     measures = [_measure(measure) for measure in saved.measures]
-    return Run(
-        protocol, measures, saved.models, datasets, saved.shown, saved.testing, saved.video, saved.notes, saved.salmark
-    )
+    tests = saved.shown, saved.testing, saved.video
+    return Run(task, protocol, measures, saved.models, datasets, *tests, saved.notes, saved.salmark, saved.choices)
 
 
 def _model_scores(listed: SavedModel, arrays: _Arrays, owner: tuple[int, int]) -> ModelScores:

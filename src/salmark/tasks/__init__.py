@@ -1,1 +1,41 @@
-"""The kinds of truth."""
+"""The kinds of truth. Each is a folder with a light `options` module and a `task` module, and is registered here."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from salmark.tasks.fixations import options as fixations
+from salmark.tasks.masks import options as masks
+
+if TYPE_CHECKING:
+    from salmark.core.task import Task
+
+TASKS = {"masks": masks, "fixations": fixations}
+LOCATIONS = (*(role for task in TASKS.values() for role in task.ROLES["Files"]), "images")
+"""The options that give the truth or the photos."""
+PROTOCOL_NAMES = "; ".join(
+    f"for {name} {', '.join(item.name for item in task.PROTOCOLS)}" for name, task in TASKS.items()
+)
+
+
+class Files(masks.Files, fixations.Files, total=False):
+    """Where the truth is, and how its files are read."""
+
+
+class Arrays(masks.Arrays, fixations.Arrays, total=False):
+    """One image's truth in memory."""
+
+
+class Choices(masks.Choices, fixations.Choices, total=False):
+    """Fields of the protocol to override."""
+
+
+class Extras(fixations.Extras, total=False):
+    """What a task can add to an evaluation."""
+
+
+class MeterChoices(masks.Choices, total=False):
+    """The choices of the tasks that a `Meter` serves."""
+
+
+def task_named(name: str) -> "Task":
+    return importlib.import_module(f"{TASKS[name].__package__}.task").TASK

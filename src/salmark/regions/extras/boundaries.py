@@ -6,19 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from salmark.arrays import full_scale
-from salmark.core.protocol import Protocol
 from salmark.regions.confusion import selected_pixels
 from salmark.regions.extras.morphology import contour, dilated, least_in_square
 from salmark.regions.extras.selections import levels, region
-from salmark.regions.mask import Mask
-from salmark.regions.pair import MaskPair
+from salmark.regions.mask import Mask, MaskPair
+from salmark.regions.protocol import RegionProtocol
 from salmark.regions.tally import ADAPTIVE
 
 _BANDS = 5
 # Just above level 128, so that 128/255 stays below it however it was rounded.
 _MIDPOINT = 128.001 / 255
 _RIM_SHARE = 0.02
-_UNSCALED = Protocol(scaling="none")
+_UNSCALED = RegionProtocol(scaling="none")
 
 
 @dataclass(frozen=True)

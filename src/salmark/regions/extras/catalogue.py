@@ -1,4 +1,4 @@
-"""The registry's entries for the measures that are computed on request, and the named sets."""
+"""The entries of the measures that are computed on request."""
 
 import importlib
 import math
@@ -7,12 +7,11 @@ from typing import Any
 
 from salmark.core.measure import Measure, Quantity
 from salmark.errors import SalmarkError
-from salmark.regions.catalogue import MODES
+from salmark.regions.catalogue import CHOICES, MODES, SCALED
 from salmark.regions.confusion import Thresholded, iou
-from salmark.regions.pair import MaskPair
-from salmark.regions.tally import CURVE
-
-BOUNDARY_TOLERANCE = 0.008
+from salmark.regions.mask import MaskPair
+from salmark.regions.protocol import BOUNDARY_TOLERANCE
+from salmark.regions.tally import ADAPTIVE, BINARY, CURVE
 
 _LI = (
     "Li, Xu, Bao, Yang, Cong, Cao and Huang (2024), Size-invariance matters: rethinking metrics and losses for "
@@ -23,7 +22,7 @@ _WANG = "Wang, Ji, Shao, Cheng and Fan (2025), Context-measure: contextualizing 
 
 @dataclass(frozen=True)
 class _Deferred:
-    """An observer in a module of this package, which is imported only when the observer first runs."""
+    """A function of this package, whose module is imported only when it first runs."""
 
     module: str
     function: str
@@ -52,6 +51,7 @@ def boundary_f(tolerance: float = BOUNDARY_TOLERANCE) -> Measure:
         "evaluation methodology for video object segmentation, CVPR",
         "A contour just out of reach counts as little as one far away, and inside and outside are not told apart.",
         Quantity(_Deferred("boundaries", "boundary_f", (tolerance,)), needs=("object", "background")),
+        choices=CHOICES[ADAPTIVE],
         effort=0.5,
     )
 
@@ -69,6 +69,7 @@ def _boundary_iou(name: str, mode: str) -> Measure:
         "segmentation evaluation, CVPR; computed as in BiRefNet",
         "The rim is taken before the threshold, so for a soft map it is not the rim of the thresholded region.",
         Quantity(_Deferred("boundaries", "selected_rim_pixels"), derive, CURVE, derive.pooling, ("object",)),
+        choices=(*CHOICES[CURVE], "averaging"),
         at_peak=mode == "max",
         effort=0.5,
     )
@@ -77,7 +78,7 @@ def _boundary_iou(name: str, mode: str) -> Measure:
 def _multiscale_iou(mode: str) -> Measure:
     prefix, columns, reading = MODES[mode]
     is_curve = columns == CURVE
-    observer = _Deferred("multiscale", "curve") if is_curve else _Deferred("multiscale", "at_threshold", (columns,))
+    tally = _Deferred("multiscale", "curve") if is_curve else _Deferred("multiscale", "at_threshold", (columns,))
     return Measure(
         f"{mode}_msiou",
         f"{prefix} MSIoU",
@@ -89,14 +90,15 @@ def _multiscale_iou(mode: str) -> Measure:
         "detection with fine structures, ICIP",
         "Ignores false edges, so noise scores nearly 1. As in PySODMetrics, its curve has one threshold more than "
         "the others, which selects nothing.",
-        Quantity(observer, needs=("object",)),
+        Quantity(tally, needs=("object",)),
+        choices=CHOICES[columns],
         at_peak=mode == "max",
         effort=1.5 if is_curve else 0.5,
     )
 
 
 def _size_invariant_f(mode: str) -> Measure:
-    prefix, _, reading = MODES[mode]
+    prefix, columns, reading = MODES[mode]
     column = ("max", "mean", "adaptive", "binary").index(mode)
     return Measure(
         f"{mode}_si_f",
@@ -108,6 +110,7 @@ def _size_invariant_f(mode: str) -> Measure:
         f"{_LI}; computed as in PySODMetrics",
         "Ignores false positives outside the boxes, and parts under 50 pixels beside larger ones. It is never pooled.",
         Quantity(_Deferred("size_invariant", "size_invariant_f"), columns=(column, column + 1), needs=("object",)),
+        choices=(*CHOICES[columns], "beta_squared"),
         effort=0.5,
     )
 
@@ -137,6 +140,7 @@ MEASURES = [
         "Grows with resolution and detail, forgives slivers along the outline, and a blank map needs few clicks. "
         "It can move by a few clicks with the version of OpenCV, which simplifies the polygons.",
         Quantity(_Deferred("correction", "correction_effort")),
+        choices=CHOICES[BINARY],
         effort=1.5,
     ),
     *map(_multiscale_iou, MODES),
@@ -150,6 +154,7 @@ MEASURES = [
         _LI,
         "Equals MAE where there is one object. Parts under 50 pixels beside larger ones get no box.",
         Quantity(_Deferred("size_invariant", "size_invariant_mae")),
+        choices=SCALED,
         effort=0.5,
     ),
     *map(_size_invariant_f, MODES),
@@ -163,6 +168,7 @@ MEASURES = [
         _WANG,
         "The blur has a fixed size in pixels, so a perfect map scores below 1, and far below on a small object.",
         Quantity(_Deferred("context", "context"), needs=("object",)),
+        choices=SCALED,
         effort=1.5,
     ),
     Measure(
@@ -175,15 +181,8 @@ MEASURES = [
         _WANG,
         "An object too thin for a 7×7 patch counts as not camouflaged at all.",
         Quantity(_Deferred("context", "camouflage_context"), needs=("object",)),
+        choices=SCALED,
         requires=("photo",),
         effort=10,
     ),
 ]
-
-# The leading columns that BiRefNet's evaluator prints for the first three tasks, and PraNet's for polyps.
-SETS: dict[str, tuple[str, ...]] = {
-    "sod": ("s_measure", "max_f", "mean_e", "mae", "max_e", "mean_f", "weighted_f"),
-    "cod": ("s_measure", "weighted_f", "mean_f", "mean_e", "max_e", "mae"),
-    "dis": ("max_f", "weighted_f", "mae", "s_measure", "mean_e", "hce"),
-    "polyp": ("mean_dice", "mean_iou", "weighted_f", "s_measure", "mean_e", "mae", "max_e"),
-}

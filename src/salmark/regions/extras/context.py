@@ -9,8 +9,7 @@ from numpy import uint64
 
 from salmark.jit import kernel, summing_kernel
 from salmark.regions.extras.morphology import Box, object_box
-from salmark.regions.mask import Mask
-from salmark.regions.pair import MaskPair
+from salmark.regions.mask import Mask, MaskPair
 from salmark.regions.tally import SUM, tally
 
 _ALPHA = 6.0

@@ -7,8 +7,7 @@ from salmark.jit import kernel
 from salmark.regions.extras.morphology import CROSS, object_box
 from salmark.regions.extras.selections import region
 from salmark.regions.extras.skeleton import skeleton
-from salmark.regions.mask import Mask
-from salmark.regions.pair import MaskPair
+from salmark.regions.mask import Mask, MaskPair
 from salmark.regions.tally import BINARY
 
 _RELAXATION_STEPS = 5

@@ -13,8 +13,7 @@ from numpy import uint64
 
 from salmark.jit import kernel
 from salmark.regions.extras.selections import levels, region
-from salmark.regions.mask import Mask
-from salmark.regions.pair import MaskPair
+from salmark.regions.mask import Mask, MaskPair
 
 _TRAPEZOID = np.array([0.5, *[1.0] * 8, 0.5])
 """The weight of the cells of side 1, 2, 4, …, 512."""

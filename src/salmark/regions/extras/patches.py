@@ -36,7 +36,7 @@ def nearest_patches(lab: np.ndarray, targets: np.ndarray, sources: np.ndarray) -
     places = (_PLACE_WEIGHT * ((corners - corners.mean(axis=0)) / np.where(deviations, deviations, 1))).astype(float32)
     colours = _colours(lab, corners)
     parts = np.array_split(colours, -(-len(colours) // _PATCHES_AT_ONCE))
-    sketches = np.hstack([np.concatenate([_sketches(part) for part in parts]), places], dtype=float32)
+    sketches = np.concatenate([np.concatenate([_sketches(part) for part in parts]), places], axis=1, dtype=float32)
     # A k-d tree's order puts like sketches side by side. The last group is filled up with repeats.
     order = KDTree(sketches[: len(sources)], leafsize=_GROUP // 2).indices
     members = np.pad(order, (0, -len(order) % _GROUP), mode="edge").reshape(-1, _GROUP)

@@ -9,7 +9,7 @@ import numpy as np
 
 from salmark.arrays import frozen
 from salmark.jit import kernel
-from salmark.regions.pair import MaskPair
+from salmark.regions.mask import MaskPair
 from salmark.regions.tally import CURVE, tally
 
 

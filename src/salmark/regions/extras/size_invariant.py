@@ -7,9 +7,8 @@ from salmark.jit import kernel, summing_kernel
 from salmark.regions.confusion import confusion_of, f_measure
 from salmark.regions.extras.boxes import areas_of, histograms_in, part_boxes
 from salmark.regions.extras.selections import cuts, levels
-from salmark.regions.mask import Mask
+from salmark.regions.mask import Mask, MaskPair
 from salmark.regions.moments import mae
-from salmark.regions.pair import MaskPair
 from salmark.regions.tally import ADAPTIVE, BACKGROUND, BINARY, CURVE, OBJECT
 
 _LEAST_BATCH = 256

@@ -15,7 +15,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 
-from salmark.errors import some
+from salmark.errors import some, unknown_choice
 from salmark.report.escaping import printable
 from salmark.report.figures.fonts import fonts_for
 from salmark.runs.run import Run
@@ -59,6 +59,8 @@ class Canvas:
     """Make and save figures within `styled()`, and pass users' names through `label`."""
 
     def __init__(self, run: Run, highlight: str | None = None) -> None:
+        if highlight is not None and highlight not in run.models:
+            raise unknown_choice("model to highlight", highlight, run.models)
         self.models, self.highlight = run.models, highlight
         names = [*run.models, *(dataset.name for dataset in run.datasets), *(item.label for item in run.measures)]
         with _quiet_fonts():

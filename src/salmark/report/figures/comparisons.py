@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
+from salmark.core.dataset import Dataset
 from salmark.core.measure import Measure
 from salmark.report.figures.canvas import (
     BLUE,
@@ -22,8 +23,8 @@ from salmark.report.figures.canvas import (
     add_panel,
     add_text,
 )
-from salmark.report.grid import heading_of, letters_of, shown_lead
-from salmark.runs.run import Dataset, Run
+from salmark.report.scores.tables import heading_of, letters_of, shown_lead
+from salmark.runs.run import Run
 
 _MEASURES_ACROSS = 5
 _GAP, _ABOVE = 0.2, 0.36
@@ -63,7 +64,7 @@ def means_figures(canvas: Canvas, run: Run, datasets: Sequence[Dataset]) -> Iter
 
 def significance_figures(canvas: Canvas, run: Run, datasets: Sequence[Dataset]) -> Iterator[Figure]:
     """Who beats whom. Columns bear the models' letters. If all measures would fill pages, one stands for them."""
-    letters = letters_of(run)
+    letters = letters_of(run.models)
     labels = [f"{canvas.label(model)}  {letter}" for model, letter in letters.items()]
     room = PAGE_WIDTH - canvas.width_of(labels) - 0.15
     across = max(1, min(_MEASURES_ACROSS, int(room / (0.085 * len(labels) + _GAP))))
@@ -165,7 +166,7 @@ def _draw_matrix(axes: Axes, run: Run, dataset: Dataset, measure: Measure, side:
     count = len(run.models)
     axes.set(xlim=(-0.5, count - 0.5), aspect="equal")
     axes.set_axis_off()
-    letters = letters_of(run).values()
+    letters = letters_of(run.models).values()
     size = min(FONT_SIZE, 72 * side / count / (0.7 * max(map(len, letters))))
     for place, letter in enumerate(letters):
         axes.text(place, count - 0.5 + 0.1 * count / side, letter, horizontalalignment="center", fontsize=size)

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from salmark.core.dataset import Dataset
 from salmark.report.figures.canvas import COLUMN_WIDTH, PAGE_WIDTH, Canvas, add_panel
-from salmark.runs.run import Dataset
 
 Curves = Mapping[str, np.ndarray]
 Points = tuple[np.ndarray, np.ndarray]

@@ -8,12 +8,13 @@ from itertools import chain
 
 from matplotlib.figure import Figure
 
+from salmark.core.dataset import ModelScores
 from salmark.parallel.workers import Compute, run_chunks
 from salmark.report.figures.canvas import Canvas, saved
 from salmark.report.figures.comparisons import means_figures, significance_figures
 from salmark.report.figures.curves import KINDS, curve_figure
-from salmark.report.grid import featured
-from salmark.runs.run import ModelScores, Run
+from salmark.report.scores.tables import featured
+from salmark.runs.run import Run
 
 Named = Iterator[tuple[str, Figure]]
 """What outgrows a page goes on in means-2, means-3 and so on."""
@@ -38,10 +39,10 @@ def drawing_files(
     """Yield a function that returns the files. Meanwhile a second process draws most of a large run's curves."""
     canvas = Canvas(run, highlight)
     datasets = [
-        replace(item, models={name: ModelScores({}, found.curves) for name, found in item.models.items()}, files=None)
+        replace(item, models={name: ModelScores({}, found.curves) for name, found in item.models.items()}, plan=None)
         for item in featured(run)
     ]
-    curves_alone = Run(run.protocol, [], run.models, datasets, [])
+    curves_alone = Run(run.task, run.protocol, [], run.models, datasets, [])
     kinds = list(KINDS)
     chunks = [(curves_alone, highlight, share, formats) for share in (kinds[:-1], kinds[-1:])]
     seconds = _SECONDS_A_LINE * sum(len(dataset.models) for dataset in datasets)

@@ -1,1 +1,1 @@
-"""report.html: one file that needs no network."""
+"""The templates, style and script of report.html."""

@@ -6,7 +6,7 @@ from salmark.ranking.attacks import ATTACKS
 from salmark.ranking.decision import Decision, Span, Standing
 from salmark.ranking.evidence import FIGURES
 from salmark.ranking.resampling import Resampled
-from salmark.report.records import Record
+from salmark.report.document import Record
 from salmark.report.scorecard.wording import verdict
 
 

@@ -7,22 +7,20 @@ from salmark.ranking.decision import Award, Decision, Span, Standing
 from salmark.ranking.points import ROUNDING
 from salmark.ranking.resampling import Resampled, Resistance
 from salmark.ranking.rules import CRITERIA
-from salmark.report.document import Cell, Table
-from salmark.report.grid import number
+from salmark.report.blocks import DASH, Cell, Legend, Table, number
 from salmark.report.scorecard import wording
 
-_DASH = Cell("–")
 _FIGURES = {"recall": "recall", "precision": "precision", "auc": "AUC", "f": "F"}
 
 
-def explained_tables(decision: Decision) -> Iterator[tuple[Table, str]]:
+def explained_tables(decision: Decision) -> Iterator[tuple[Table, Legend]]:
     """Those that every format shows, each with its legend."""
-    yield decision_table(decision), wording.legend(decision)
-    yield evidence_table(decision), _evidence_legend(decision)
+    yield decision_table(decision), Legend(wording.legend(decision))
+    yield evidence_table(decision), Legend(_evidence_legend(decision))
     if rows := [row for row in decision.rows if row.resistances]:
-        yield retention_table(rows, decision.rules.retention), wording.retention_legend(decision)
+        yield retention_table(rows, decision.rules.retention), Legend(wording.retention_legend(decision))
         if decision.rules.consistency is not None:
-            yield consistency_table(rows, decision.rules.consistency), wording.consistency_legend(decision)
+            yield consistency_table(rows, decision.rules.consistency), Legend(wording.consistency_legend(decision))
 
 
 def decision_table(decision: Decision) -> Table:
@@ -38,7 +36,7 @@ def decision_table(decision: Decision) -> Table:
         for row in decision.rows
     ]
     heading = ["rank", "model", "total", *["first"] * bool(decision.resamples), *criteria]
-    return Table(heading, rows, "Decision table", ascending=["rank"])
+    return Table(heading, rows, "Decision table", ascending=["rank"], keys=2)
 
 
 def evidence_table(decision: Decision) -> Table:
@@ -51,7 +49,7 @@ def evidence_table(decision: Decision) -> Table:
             [
                 row.model,
                 *(Cell(number(figures.get(name)), figures.get(name)) for name in labels),
-                Cell(f"{timing.milliseconds:.1f}", timing.milliseconds) if timing else _DASH,
+                Cell(f"{timing.milliseconds:.1f}", timing.milliseconds) if timing else DASH,
                 "–" if is_full is None else "yes" if is_full and card.full_resolution is not False else "no",
             ]
         )
@@ -96,7 +94,7 @@ def _evidence_legend(decision: Decision) -> str:
 
 
 def _span(span: Span | None) -> Cell:
-    return _DASH if span is None else Cell(str(span), (span.low + span.high) / 2)
+    return DASH if span is None else Cell(str(span), (span.low + span.high) / 2)
 
 
 def _points(cell: Award) -> Cell:
@@ -106,17 +104,17 @@ def _points(cell: Award) -> Cell:
 
 def _clean(row: Standing) -> Cell:
     whole = row.resistances.get("mild_noise")
-    return Cell(number(whole.clean), whole.clean) if whole else _DASH
+    return Cell(number(whole.clean), whole.clean) if whole else DASH
 
 
 def _retention(found: Resistance | None, cut_off: float) -> Cell:
     if found is None or found.retention is None:
-        return _DASH
+        return DASH
     return _in_percent(found.retention, cut_off)._replace(detail=f"of {number(found.clean)}")
 
 
 def _in_percent(found: Resampled | None, cut_off: float) -> Cell:
     if found is None:
-        return _DASH
+        return DASH
     reach = "" if found.ci_high is None else f"±{100 * (found.ci_high - found.value):.0f}"
     return Cell(f"{100 * found.value:z.0f}{reach}", found.value, superscript="!" * (found.value < cut_off - ROUNDING))

@@ -6,6 +6,7 @@ from salmark.errors import counted
 from salmark.ranking.attacks import ATTACKS
 from salmark.ranking.decision import Decision, Span, Standing
 from salmark.ranking.rules import CRITERIA, DEVIATIONS, GROUNDS
+from salmark.report.blocks import listed
 
 ALONE = "Ranks need rivals: criteria 3 and 4, and so the total, compare models. Add one, such as center."
 
@@ -18,13 +19,13 @@ def verdict(decision: Decision) -> list[str]:
     leaders = decision.leaders
     if not _is_open(leaders):
         shares = [f"{row.model} in {percent(row.first_share)}" for row in leaders if row.first_share]
-        resampled = [f"Of the resamples of the images, the first is {_listed(shares)}."] if shares else []
-        return [f"{_listed(row.model for row in leaders)} tie with {leaders[0].total} points.", *resampled]
+        resampled = [f"Of the resamples of the images, the first is {listed(shares)}."] if shares else []
+        return [f"{listed(row.model for row in leaders)} tie with {leaders[0].total} points.", *resampled]
     weighty = [name for name, weight in zip(CRITERIA, decision.rules.weights, strict=True) if weight]
     open_cells = [name for name in weighty if any("unknown" in row.cells[name].sources for row in leaders)]
     return [
-        f"No winner is certain: {_listed((f'{row.model} ({row.total} points)' for row in leaders), 'or')} "
-        f"may come first, depending on what is unknown of {_listed(open_cells)}.",
+        f"No winner is certain: {listed((f'{row.model} ({row.total} points)' for row in leaders), 'or')} "
+        f"may come first, depending on what is unknown of {listed(open_cells)}.",
         "Declare those cells in a card, or supply what measures them, to settle it.",
     ]
 
@@ -81,7 +82,7 @@ def methods(decision: Decision) -> list[str]:
         )
         sentences.append(
             f"A family of attacks was resisted if each kept {100 * rules.retention:g}% of the mean adaptive F{agreed}, "
-            f"on {counted(len(evidence.sample), 'image')}: {_listed(item.description for item in ATTACKS.values())}."
+            f"on {counted(len(evidence.sample), 'image')}: {listed(item.description for item in ATTACKS.values())}."
         )
     if any(entrant.timing for entrant in evidence.entrants):
         sentences.append(f"Real time was a median of at most {rules.real_time_ms:g} ms an image.")
@@ -110,7 +111,7 @@ def _lead(decision: Decision, winner: Standing) -> str:
     anyway = ", whatever the unknown cells hold" if _is_open(decision.rows) else ""
     return (
         f"{winner.model} wins with {winner.total} points{anyway}, "
-        f"ahead of {rival.model} with {rival.total}, chiefly {_listed(reasons)}."
+        f"ahead of {rival.model} with {rival.total}, chiefly {listed(reasons)}."
     )
 
 
@@ -120,23 +121,18 @@ def _firmness(decision: Decision, winner: Standing) -> list[str]:
     if upsets:
         cases = [f"the {kind} {dropped} ({_outcome(decision, leaders)})" for kind, dropped, leaders in upsets[:3]]
         more = [f"in {counted(len(upsets) - 3, 'more case')}"] if len(upsets) > 3 else []
-        loss = f"loses its lead without {_listed([*cases, *more], 'or')}"
+        loss = f"loses its lead without {listed([*cases, *more], 'or')}"
         return [f"It {share}, but {loss}." if share else f"It {loss}."]
     kinds = dict.fromkeys(omission.kind for omission in decision.omissions)
-    clauses = [share, kinds and f"stays first when any one {_listed(kinds, 'or')} is dropped"]
+    clauses = [share, kinds and f"stays first when any one {listed(kinds, 'or')} is dropped"]
     return [f"It {', and '.join(str(clause) for clause in clauses if clause)}."] if any(clauses) else []
 
 
 def _outcome(decision: Decision, leaders: list[str]) -> str:
     if len(leaders) == 1:
         return f"{leaders[0]} wins"
-    return f"{_listed(leaders, 'or')} may win" if _is_open(decision.rows) else f"{_listed(leaders)} tie"
+    return f"{listed(leaders, 'or')} may win" if _is_open(decision.rows) else f"{listed(leaders)} tie"
 
 
 def _is_open(rows: Iterable[Standing]) -> bool:
     return any(row.total and row.total.exact is None for row in rows)
-
-
-def _listed(items: Iterable[str], joint: str = "and") -> str:
-    *rest, last = list(items) or [""]
-    return f"{', '.join(rest)} {joint} {last}" if rest else last

@@ -1,10 +1,15 @@
-"""The registry's entries for fixations."""
+"""The measures of fixations."""
 
+from dataclasses import dataclass, replace
 from math import inf
+from typing import Any
 
-from salmark.core.measure import Measure, Quantity
+from salmark.core.measure import Measure, Quantity, Tallier
+from salmark.regions import catalogue as regions
 from salmark.regions.catalogue import ZHANG
 from salmark.tasks.fixations import distributions, ranks
+from salmark.tasks.fixations.options import DENSITY
+from salmark.tasks.fixations.pair import FixationPair
 
 _BYLINSKII = (
     "Bylinskii, Judd, Oliva, Torralba and Durand (2019), What do different evaluation metrics tell us about "
@@ -12,7 +17,31 @@ _BYLINSKII = (
 )
 _KUMMERER = "Kümmerer, Wallis and Bethge (2018), Saliency benchmarking made easy, ECCV"
 
-CURVES = {"roc": Quantity(ranks.auc_and_roc, columns=(1, None))}
+
+@dataclass(frozen=True)
+class OnRegion:
+    tally: Tallier
+
+    def __call__(self, pair: FixationPair) -> Any:
+        return self.tally(pair.region)
+
+
+def on_region(measure: Measure) -> Measure:
+    """A measure of masks, whose object is the region that draws the gaze."""
+    return replace(
+        measure,
+        quantity=measure.quantity and _on_region(measure.quantity),
+        requires=(*measure.requires, "density"),
+        choices=(*measure.choices, *DENSITY, "empty_masks"),
+    )
+
+
+def _on_region(quantity: Quantity) -> Quantity:
+    return replace(quantity, tally=OnRegion(quantity.tally))
+
+
+CURVES = {name: _on_region(quantity) for name, quantity in regions.CURVES.items()}
+CURVES["roc"] = Quantity(ranks.auc_and_roc, columns=(1, None))
 
 MEASURES = [
     Measure(
@@ -24,6 +53,7 @@ MEASURES = [
         _KUMMERER,
         "A blob at the center scores about 0.75, and good models crowd near the top.",
         Quantity(ranks.auc_and_roc, columns=(0, 1)),
+        choices=("repeats",),
         requires=("points",),
     ),
     Measure(
@@ -57,6 +87,7 @@ MEASURES = [
         _KUMMERER,
         "Punishes a map for a true center bias, and depends on the other images.",
         Quantity(ranks.shuffled_auc),
+        choices=("repeats", "shuffling"),
         requires=("points", "other images"),
     ),
     Measure(
@@ -68,6 +99,7 @@ MEASURES = [
         _BYLINSKII,
         "Rewards sharpening a map, which adds nothing to what it knows.",
         Quantity(distributions.nss),
+        choices=("repeats", "nss_divisor"),
         requires=("points",),
     ),
     Measure(
@@ -79,6 +111,7 @@ MEASURES = [
         _BYLINSKII,
         "Moves by 0.1 between the blurs in common use.",
         Quantity(distributions.cc),
+        choices=DENSITY,
         requires=("density",),
     ),
     Measure(
@@ -90,6 +123,7 @@ MEASURES = [
         _BYLINSKII,
         "A constant floor under the map can halve it.",
         Quantity(distributions.sim),
+        choices=(*DENSITY, "distributions"),
         requires=("density",),
     ),
     Measure(
@@ -101,6 +135,7 @@ MEASURES = [
         _BYLINSKII,
         "Density on a map's zeros costs about 25 nats a unit, so saving a map in 8 bits can triple it.",
         Quantity(distributions.kl),
+        choices=(*DENSITY, "epsilon"),
         requires=("density",),
     ),
     Measure(
@@ -112,6 +147,7 @@ MEASURES = [
         _BYLINSKII,
         "Reads the map as a probability, which most maps were not made to be.",
         Quantity(distributions.info_gain),
+        choices=("repeats", "distributions", "epsilon", "uniform_share", "center_bandwidth"),
         requires=("points", "baseline"),
     ),
     Measure(
@@ -123,6 +159,7 @@ MEASURES = [
         _BYLINSKII,
         "Depends on resolution. Needs the emd extra.",
         Quantity(distributions.emd),
+        choices=DENSITY,
         requires=("density",),
         effort=15,
     ),
@@ -135,6 +172,7 @@ MEASURES = [
         ZHANG,
         "A blank map does well, as a density is dark nearly everywhere.",
         Quantity(distributions.rmse),
+        choices=(*DENSITY, "scaling", "empty_masks"),
         requires=("density",),
     ),
     Measure(
@@ -146,12 +184,13 @@ MEASURES = [
         ZHANG,
         "A region of the right size in the wrong place scores 0, and the truth's area grows with the blur.",
         Quantity(distributions.areas, columns=(0, 1)),
+        choices=(*DENSITY, "scaling", "levels", "empty_masks"),
         requires=("density",),
         truth_area=Quantity(distributions.areas, columns=(1, 2)),
     ),
 ]
 
-OF_POINTS = {measure.quantity.observe for measure in MEASURES if measure.quantity and "points" in measure.requires}
+OF_POINTS = {measure.quantity.tally for measure in MEASURES if measure.quantity and "points" in measure.requires}
 
 SETS: dict[str, tuple[str, ...]] = {
     "default": (

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from salmark.core.protocol import FixationProtocol
 from salmark.core.resizing import resized
 from salmark.errors import SalmarkError, import_extra
 from salmark.jit import summing_kernel
 from salmark.regions.confusion import selected_pixels
 from salmark.regions.tally import BINARY
+from salmark.tasks.fixations.options import FixationProtocol
 from salmark.tasks.fixations.pair import FixationPair
 
 _EMD_CELL = 32
@@ -59,8 +59,8 @@ def rmse(pair: FixationPair) -> float:
     density, size, (mean, squares) = pair.gaze.density, pair.flat.size, pair.moments
     if density.low == density.high:
         return math.nan
-    map_span, span = pair.white - pair.black, density.high - density.low
-    offset = (mean - pair.black) / map_span - (density.mean - density.low) / span
+    map_span, span = pair.region.white - pair.region.black, density.high - density.low
+    offset = (mean - pair.region.black) / map_span - (density.mean - density.low) / span
     variation = (
         squares / map_span**2
         + (density.squares - density.total * density.mean) / span**2
@@ -74,7 +74,7 @@ def areas(pair: FixationPair) -> np.ndarray:
     density = pair.gaze.density
     if density.low == density.high:
         return np.full(2, np.nan)
-    selected = selected_pixels(pair)[:, BINARY[0]].sum()
+    selected = selected_pixels(pair.region)[:, BINARY[0]].sum()
     return np.array([selected / pair.flat.size - density.area, density.area])
 
 

@@ -8,13 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from salmark.core.protocol import FixationProtocol
+from salmark.core.pair import Truth
+from salmark.core.resizing import resized
 from salmark.regions.mask import Mask
 from salmark.tasks.fixations.crowd import Baseline, Crowd, Points, Shape
 from salmark.tasks.fixations.density import Density, blurred_points
+from salmark.tasks.fixations.options import FixationProtocol
+from salmark.tasks.fixations.pair import FixationPair
 
 
-class Gaze:
+class Gaze(Truth):
     """Points, a density or both. `crowd` holds these points too, beside those of the other images.
 
     In video, `clip` holds the points of this frame's clip, none of which count as those of other images.
@@ -33,6 +36,7 @@ class Gaze:
         baseline: Baseline | None = None,
         photo: np.ndarray | None = None,
     ) -> None:
+        super().__init__()
         self.shape, self.protocol, self.observers, self.photo = shape, protocol, observers, photo
         self.points = points or Points(np.empty(0), np.empty(0), shape)
         self.crowd = crowd if crowd and crowd.count > (clip.count if clip else len(self.points.x)) else None
@@ -41,6 +45,9 @@ class Gaze:
         self.every_pixel = np.sort(self.points.pixels())
         self.pixels = self.counted(self.every_pixel)
         """The fixated pixels, ascending, with repeats if the protocol counts them."""
+
+    def pair(self, values: np.ndarray, protocol: FixationProtocol) -> FixationPair:
+        return FixationPair(resized(values, self.shape, protocol.resizing, clip=False), self, protocol)
 
     def counted(self, ascending_pixels: np.ndarray) -> np.ndarray:
         return _distinct(ascending_pixels) if self.protocol.repeats == "merge" else ascending_pixels
@@ -80,7 +87,7 @@ class Gaze:
 
     @cached_property
     def region(self) -> Mask:
-        return Mask(self.density.region, self.photo)
+        return Mask(self.density.region, None if self.photo is None else resized(self.photo, self.shape, "bilinear"))
 
     @property
     def share(self) -> float:

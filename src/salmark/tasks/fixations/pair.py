@@ -1,17 +1,19 @@
 """One map beside one image's fixations."""
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy import uint64
 
 from salmark.arrays import frozen
-from salmark.core.protocol import FixationProtocol
+from salmark.core.pair import Pair
 from salmark.jit import kernel
-from salmark.regions.mask import Mask
-from salmark.regions.pair import MaskPair
-from salmark.tasks.fixations.gaze import Gaze
+from salmark.regions.mask import MaskPair
+from salmark.tasks.fixations.options import FixationProtocol
+
+if TYPE_CHECKING:
+    from salmark.tasks.fixations.gaze import Gaze
 
 _LEVELS = np.arange(256.0)
 
@@ -53,20 +55,16 @@ class Levels(NamedTuple):
         return float((terms if self.counts is None else terms * self.counts).sum())
 
 
-class FixationPair(MaskPair):
-    """It is a `MaskPair` too, whose mask is the region that draws the gaze."""
-
-    protocol: FixationProtocol
-    _clips_overshoot = False
-
-    def __init__(self, values: np.ndarray, gaze: Gaze, protocol: FixationProtocol) -> None:
-        self.gaze = gaze
-        super().__init__(values, gaze, protocol)
+class FixationPair(Pair):
+    def __init__(self, values: np.ndarray, gaze: "Gaze", protocol: FixationProtocol) -> None:
+        super().__init__()
+        self.values, self.gaze, self.protocol = frozen(values), gaze, protocol
         self.flat = self.values.reshape(-1)
 
-    @property
-    def mask(self) -> Mask:
-        return self.gaze.region
+    @cached_property
+    def region(self) -> MaskPair:
+        """The same map beside the region that draws the gaze."""
+        return MaskPair(self.values, self.gaze.region, self.protocol)
 
     @cached_property
     def levels(self) -> Levels:

@@ -5,21 +5,23 @@ from typing import Any
 
 import numpy as np
 
-from salmark.core.measure import NOT_OBSERVED, Observer
+from salmark.core.measure import NO_TALLY, Tallier
 from salmark.tasks.fixations.catalogue import OF_POINTS
 from salmark.tasks.fixations.gaze import Gaze
 from salmark.tasks.fixations.pair import FixationPair
 
+CENTER_BIAS, HUMAN = "(center bias)", "(human)"
 
-def center_bias(gaze: Gaze, observers: Sequence[Observer]) -> list[Any]:
+
+def center_bias(gaze: Gaze, talliers: Sequence[Tallier]) -> list[Any]:
     """The tallies of a map of where people look on all the other images."""
     assert gaze.baseline is not None
     values = gaze.baseline.as_map()
     pair = FixationPair(values / values.max(), gaze, gaze.protocol)
-    return [observe(pair) for observe in observers]
+    return [tally(pair) for tally in talliers]
 
 
-def human(gaze: Gaze, observers: Sequence[Observer]) -> list[Any]:
+def human(gaze: Gaze, talliers: Sequence[Tallier]) -> list[Any]:
     """The mean tallies of each person's fixations against the density of everyone else's.
 
     One person's density is too sparse for measures of densities, so only those of points get a score.
@@ -30,5 +32,5 @@ def human(gaze: Gaze, observers: Sequence[Observer]) -> list[Any]:
     for person in people:
         is_own = gaze.observers == person
         pair = FixationPair(gaze.blurred(np.sort(pixels[~is_own])), gaze.narrowed(pixels[is_own]), gaze.protocol)
-        tallies.append([observe(pair) if observe in OF_POINTS else NOT_OBSERVED for observe in observers])
+        tallies.append([tally(pair) if tally in OF_POINTS else NO_TALLY for tally in talliers])
     return [np.mean(column, axis=0) * (1 if len(people) > 1 else np.nan) for column in zip(*tallies, strict=True)]

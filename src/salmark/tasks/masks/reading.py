@@ -4,20 +4,19 @@ Reading has two steps because one choice needs the whole data set: a faint mask 
 if no mask passes the threshold, and is faint on purpose otherwise.
 """
 
-from collections.abc import Sequence
-from typing import Literal
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 
 from salmark.arrays import full_scale
 from salmark.errors import FileError
 from salmark.io.channels import as_grey, in_standard_type, split_alpha
-from salmark.io.images import FilePath, Picture, decode, planar
+from salmark.io.files import FilePath
+from salmark.io.images import Picture, decode, planar
+from salmark.io.readings import Reader, Reading, Survey
 
-Threshold = float | Literal["half-max"]
-
-SAMPLE = 7
-"""How many masks of a data set are looked at closely."""
+Threshold = float | str
 
 _MIDPOINT = 128
 _VOID = 255
@@ -31,6 +30,37 @@ _LOOKALIKES = {
     "Pass --mask-threshold 0.",
 }
 _PHOTO = "looks like a photo or a heat map, not a mask. Give masks with the object on black."
+
+
+@dataclass(frozen=True)
+class MaskReader(Reader):
+    threshold: Threshold = _MIDPOINT
+    is_stated: bool = False
+    remedy = "--mask-threshold"
+
+    def look(self, picture: Picture, origin: object) -> tuple[np.ndarray, tuple[str, str]]:
+        mask = as_mask(picture, origin)
+        brightness = "" if mask.dtype == bool else "bright" if is_bright(mask) else "faint" * bool(mask.any())
+        return mask, (brightness, "mask" if self.is_stated else look(mask))
+
+    def decide(self, survey: Survey, origin: object) -> Reading:
+        for kind, cause in _LOOKALIKES.items():
+            count = survey.group(facts for facts in survey if facts[1] == kind).size
+            if count > (0 if kind == "instances" else survey.size / 2):
+                raise FileError(origin, cause)
+        faint, bright = (survey.group(facts for facts in survey if facts[0] == kind) for kind in ("faint", "bright"))
+        if faint and not bright and not self.is_stated:
+            return Reading(
+                "labels", "No mask passes the threshold, so they are read as labels: all but 0 is the object."
+            )
+        text = f"The threshold leaves no object in the faint masks {faint}. --mask-threshold 0 takes all but black."
+        return Reading("grey", text if faint and self.threshold == _MIDPOINT else "")
+
+    def treatment(self, facts: Any, kind: str) -> Threshold:
+        return 0 if kind == "labels" and facts[0] else self.threshold
+
+    def convert(self, pixels: np.ndarray, treatment: Threshold) -> np.ndarray:
+        return foreground(pixels, treatment)
 
 
 def read_mask(path: FilePath) -> np.ndarray:
@@ -67,16 +97,9 @@ def foreground(mask: np.ndarray, threshold: Threshold) -> np.ndarray:
     """Select the pixels above `threshold` of 255, or those that reach half of the mask's maximum."""
     if mask.dtype == bool:
         return mask
-    if threshold == "half-max":
+    if isinstance(threshold, str):
         return (mask >= mask.max() / 2) & (mask > 0)
     return mask > _level(mask, threshold)
-
-
-def refuse_lookalikes(looks: Sequence[str], origin: object) -> None:
-    """Refuse masks if the default threshold would misread most of a sample, going by their `look`."""
-    for kind, cause in _LOOKALIKES.items():
-        if 2 * looks.count(kind) > len(looks):
-            raise FileError(origin, cause)
 
 
 def _level(mask: np.ndarray, threshold: float) -> float:

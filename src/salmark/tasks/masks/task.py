@@ -1,112 +1,93 @@
-"""Object masks as the truth."""
+"""The record of masks as the truth."""
 
-from collections.abc import Sequence
-from contextlib import suppress
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from salmark.core.accumulator import Observations, Remark, TruthSource, chosen
-from salmark.core.protocol import MaskProtocol
+from salmark.core.accumulator import Accumulator
+from salmark.core.dataset import Dataset
+from salmark.core.measure import Measure
+from salmark.core.options import Options
+from salmark.core.pixel_truths import PixelTruths
 from salmark.core.resizing import resized
-from salmark.core.task import TruthSet, pixels_in
-from salmark.errors import FileError, counted, some
-from salmark.io.matching import Matched
-from salmark.io.photos import read_photo
+from salmark.core.task import PixelTask
+from salmark.io.layout import Inputs
+from salmark.io.maps import MapReader
+from salmark.io.memory import picture_from
 from salmark.io.sources import list_images
+from salmark.regions import notes
+from salmark.regions.catalogue import CURVES
+from salmark.regions.confusion import selected_pixels
 from salmark.regions.mask import Mask
-from salmark.regions.pair import MaskPair
-from salmark.runs.settings import Study
-from salmark.tasks.masks.reading import SAMPLE, foreground, is_bright, look, read_mask, refuse_lookalikes
+from salmark.regions.registry import MEASURES
+from salmark.tasks.masks.options import PROTOCOLS, MaskProtocol
+from salmark.tasks.masks.reading import MaskReader
 
-_ENOUGH_PIXELS = 2_000_000
-READ_AS_LABELS = "No mask passes the threshold, so they are read as labels: all but 0 is the object."
-
-
-class MaskFile(NamedTuple):
-    path: str
-    has_labels: bool = False
-    photo: str | None = None
-
-    def load(self, protocol: MaskProtocol) -> tuple[Mask, int]:
-        levels = read_mask(self.path)
-        photo = None if self.photo is None else read_photo(self.photo, fit=levels.shape)
-        return prepare_mask(levels, protocol, has_labels=self.has_labels, photo=photo), brightness(levels)
-
-    def pair(self, values: np.ndarray, truth: Mask, protocol: MaskProtocol) -> MaskPair:
-        return MaskPair(values, truth, protocol)
-
-
-def prepare_mask(
-    levels: np.ndarray, protocol: MaskProtocol, *, has_labels: bool, photo: np.ndarray | None = None
-) -> Mask:
-    pixels = foreground(levels, 0 if has_labels else protocol.mask_threshold)
-    return Mask(pixels, None if photo is None else resized(photo, pixels.shape, "bilinear"))
+# After the default, the leading columns that BiRefNet's evaluator prints for three tasks, and PraNet's for polyps.
+_SETS = {
+    "default": (
+        *("mae", "rmse", "s_measure", "weighted_f", "auc", "area_bias"),
+        *("adaptive_precision", "adaptive_recall", "adaptive_f", "mean_f", "max_f"),
+        *("adaptive_e", "mean_e", "max_e"),
+    ),
+    "sod": ("s_measure", "max_f", "mean_e", "mae", "max_e", "mean_f", "weighted_f"),
+    "cod": ("s_measure", "weighted_f", "mean_f", "mean_e", "max_e", "mae"),
+    "dis": ("max_f", "weighted_f", "mae", "s_measure", "mean_e", "hce"),
+    "polyp": ("mean_dice", "mean_iou", "weighted_f", "s_measure", "mean_e", "mae", "max_e"),
+}
+_SCALING = {"min-max": "min-max scaled", "max": "divided by its maximum", "none": "used unscaled"}
+_AVERAGING = {
+    "per-image": "Scores were computed per image and averaged",
+    "f-of-means": "F was computed from mean precision and mean recall",
+    "pooled": "Thresholded measures were computed from pixel counts summed over the images",
+}
 
 
-def brightness(levels: np.ndarray) -> int:
-    """Whether a mask's grey levels pass the midpoint or stay below it; 0 if it has none to doubt."""
-    if levels.dtype == bool:
-        return 0
-    return Remark.BRIGHT if is_bright(levels) else Remark.FAINT if levels.any() else 0
+class MaskTask(PixelTask):
+    name, truth = "masks", "object masks"
+    notation = (
+        "p is the scaled map, g the mask and N the number of pixels. TP, FP, FN and TN count the thresholded "
+        "map against the mask, and P and R are precision and recall."
+    )
+    protocols, measures, sets, curves = {item.name: item for item in PROTOCOLS}, MEASURES, _SETS, CURVES
+    headline = ("mae", "s_measure", "weighted_f", "max_f", "adaptive_f")
+    leads = ("s_measure", "weighted_f", "max_f", "mae")
+
+    def open(
+        self, inputs: Sequence[Inputs], protocol: MaskProtocol, options: Options, notes: list[str]
+    ) -> tuple[list[PixelTruths], MaskProtocol, list[str]]:
+        reader = self.truth_reader(protocol, options)
+        return [PixelTruths(self, list_images(item.truth["masks"], "mask", reader)) for item in inputs], protocol, []
+
+    def of_arrays(
+        self, options: Options, shape: tuple[int, int], photo: np.ndarray | None, protocol: MaskProtocol
+    ) -> tuple[Mask, MaskProtocol, list[str]]:
+        pixels = self.truth_reader(protocol, options).read_alone(picture_from(options["mask"]), "The mask")
+        return self.truth_of(pixels, photo), protocol, []
+
+    def truth_reader(self, protocol: MaskProtocol, options: Options) -> MaskReader:
+        return MaskReader(protocol.mask_threshold, options.get("mask_threshold") is not None)
+
+    def truth_of(self, pixels: np.ndarray, photo: np.ndarray | None) -> Mask:
+        return Mask(pixels, None if photo is None else resized(photo, pixels.shape, "bilinear"))
+
+    def map_reader(self, options: Options) -> MapReader:
+        return MapReader()
+
+    def on_region(self, measure: Measure) -> Measure:
+        return measure
+
+    def implied(self, protocol: MaskProtocol, shares: np.ndarray) -> list[Measure]:
+        return [MEASURES["false_alarm"]] if protocol.empty_masks == "undefined" and (shares == 0).any() else []
+
+    def notes(self, accumulator: Accumulator, dataset: Dataset, images: Sequence[str]) -> Iterator[str]:
+        yield from notes.on_empty_masks(accumulator, dataset, images)
+        yield from notes.on_thresholds(accumulator, selected_pixels)
+
+    def methods(self, protocol: MaskProtocol) -> Iterator[str]:
+        yield f"A map of another size was resized to its truth ({protocol.resizing})."
+        yield f"Each map was {_SCALING[protocol.scaling]}."
+        yield f"{_AVERAGING[protocol.averaging]}, and the F-measure has β² = {protocol.beta_squared:g}."
 
 
-class MaskFolder(TruthSet):
-    """Whether faint masks hold labels depends on all masks. A sample decides, and the workers confirm it."""
-
-    def __init__(self, location: str, *, is_threshold_stated: bool) -> None:
-        listing = list_images(location, "mask")
-        self.files, self.images, self.clips, self.notes = (
-            listing.files,
-            list(listing.files),
-            listing.clips,
-            listing.notes,
-        )
-        self.is_threshold_stated = is_threshold_stated
-        self.location = listing.location
-        self.has_labels = not is_threshold_stated and self._survey(sorted(self.files.values())) == Remark.FAINT
-        self._scored: list[str] = []
-
-    def sources(self, matched: Matched, study: Study) -> dict[str, TruthSource]:
-        self._scored = [self.files[image] for image in matched.images]
-        photos = matched.photos if study.requiring("photo") else {}
-        return {image: MaskFile(self.files[image], self.has_labels, photos.get(image)) for image in matched.images}
-
-    def pixels(self, images: Sequence[str]) -> tuple[int, int]:
-        return pixels_in([self.files[image] for image in images])
-
-    def reconsider(self, remarks: np.ndarray) -> bool:
-        seen = np.bitwise_or.reduce(remarks)
-        if self.is_threshold_stated or not seen & Remark.FAINT:
-            return False
-        if seen & Remark.BRIGHT:
-            # These few may be all that keeps the rest from being read as labels.
-            self._survey(chosen(self._scored, remarks & Remark.BRIGHT))
-        guess, self.has_labels = self.has_labels, not seen & Remark.BRIGHT
-        return guess != self.has_labels
-
-    def reading_notes(self, images: Sequence[str], observations: Observations) -> list[str]:
-        is_faint = observations.truth_remarks & Remark.FAINT != 0
-        if self.has_labels:
-            return [READ_AS_LABELS]
-        names = chosen(images, is_faint & (observations.shares == 0))
-        if not names:
-            return []
-        return [
-            f"The threshold leaves no object in {counted(len(names), 'faint mask')}: {some(names)}. "
-            "--mask-threshold 0 takes every pixel that is not black."
-        ]
-
-    def _survey(self, paths: list[str]) -> int:
-        """Refuse these masks if a sample looks like something else, and say which kinds of brightness it holds."""
-        looks, seen, pixels = [], 0, 0
-        for path in paths[:: -(-len(paths) // SAMPLE)]:
-            # The workers will name every bad file.
-            with suppress(FileError):
-                levels = read_mask(path)
-                looks.append(look(levels))
-                seen, pixels = seen | brightness(levels), pixels + levels.size
-            if pixels > _ENOUGH_PIXELS and set(looks) == {"mask"}:
-                break
-        refuse_lookalikes(looks, self.location)
-        return seen
+TASK = MaskTask()

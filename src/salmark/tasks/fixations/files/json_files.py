@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from salmark.errors import FileError
-from salmark.io.images import reading
+from salmark.io.files import read_file
 from salmark.io.names import image_names
 from salmark.tasks.fixations.files.points import Contents, from_scanpaths
 from salmark.tasks.fixations.files.sigmas import COCO_FREEVIEW, SALICON
@@ -41,8 +41,7 @@ class _Scanpath(msgspec.Struct):
 
 
 def read_json(path: str, *, one_based: bool) -> Contents:
-    with reading(path), open(path, "rb") as file:
-        content = file.read()
+    content = read_file(path)
     try:
         if content[:64].removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{"):
             start = len(codecs.BOM_UTF8) * content.startswith(codecs.BOM_UTF8)

@@ -6,7 +6,8 @@ import numpy as np
 
 from salmark.errors import FileError, some
 from salmark.io import matlab
-from salmark.io.images import Picture, reading
+from salmark.io.files import reading
+from salmark.io.images import Picture
 from salmark.io.names import image_names
 from salmark.tasks.fixations.files import sigmas
 from salmark.tasks.fixations.files.options import FixationOptions

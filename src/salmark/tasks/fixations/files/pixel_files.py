@@ -1,9 +1,9 @@
 """Fixations from a folder of point images or .mat files, most of which hold one image each."""
 
 import os
-from collections import defaultdict
 
-from salmark.errors import FileError, SalmarkError, some
+from salmark.errors import FileError, some
+from salmark.io.files import raise_for
 from salmark.io.images import decode
 from salmark.io.sources import image_key, list_images
 from salmark.tasks.fixations.files import sigmas
@@ -21,12 +21,12 @@ def read_pixel_files(location: str, options: FixationOptions) -> Contents:
         files = {name.rpartition("/")[2]: path for name, path in files.items()}
     whole = Contents(clips=listing.clips, notes=listing.notes, on_image=True)
     blurs = set()
-    faults = defaultdict(list)
+    errors: list[FileError] = []
     for name, path in sorted(files.items()):
         try:
             part = _read_file(path, name, options)
         except FileError as error:
-            faults[error.cause].append(error.path)
+            errors.append(FileError(error.path, error.cause))
             continue
         if repeated := sorted(image for image in part.points if image in whole.points):
             raise FileError(path, f"repeats the images {some(repeated)} of another file. Pass just one of them.")
@@ -34,8 +34,7 @@ def read_pixel_files(location: str, options: FixationOptions) -> Contents:
         whole.shapes |= part.shapes
         whole.notes += [note for note in part.notes if note not in whole.notes]
         blurs.add(part.sigma)
-    if faults:
-        raise SalmarkError("\n".join(f"{some(paths, 20)}: {cause}" for cause, paths in faults.items()))
+    raise_for(errors)
     whole.sigma = blurs.pop() if len(blurs) == 1 else None
     return whole
 

@@ -8,8 +8,9 @@ from dataclasses import replace
 import numpy as np
 
 from salmark.errors import SalmarkError, counted
-from salmark.io import patterns
-from salmark.io.images import PIXEL_SUFFIXES, FilePath
+from salmark.io import files, patterns
+from salmark.io.files import FilePath
+from salmark.io.images import PIXEL_SUFFIXES
 from salmark.io.tables import TABLE_SUFFIXES
 from salmark.tasks.fixations.files.options import FixationOptions
 from salmark.tasks.fixations.files.pixel_files import read_pixel_files
@@ -42,54 +43,33 @@ def read_fixations(location: FilePath, options: FixationOptions | None = None) -
 
 
 def _read(location: str, options: FixationOptions) -> Contents:
-    if os.path.isfile(location) and not location.lower().endswith(PIXEL_SUFFIXES):
+    if files.is_file(location) and not location.lower().endswith(PIXEL_SUFFIXES):
         if not location.lower().endswith(".json"):
-            return read_tables([TableFile(location, _stem(os.path.basename(location)))], options, alone=True)
+            return read_tables(
+                [TableFile(location, os.path.splitext(os.path.basename(location))[0])], options, alone=True
+            )
         from salmark.tasks.fixations.files.json_files import read_json
 
         return read_json(location, one_based=options.one_based)
-    files = list(_files(location))
-    tables = [file for file in files if file.path.lower().endswith(TABLE_SUFFIXES)]
-    has_pixel_files = any(file.path.lower().endswith(PIXEL_SUFFIXES) for file in files)
+    tables = list(_files(location, TABLE_SUFFIXES))
+    has_pixel_files = any(_files(location, PIXEL_SUFFIXES))
     # Photos may lie beside tables, and lists of names beside point images.
     if tables and (not has_pixel_files or any(holds_fixations(file.path, options) for file in tables[:5])):
         return read_tables(tables, options, alone=False)
-    if not has_pixel_files and os.path.isdir(location):
+    if not has_pixel_files and files.is_folder(location):
         raise SalmarkError(
             f"{location} has no tables, .mat files or point images. Check the path; for JSON, name the file."
         )
-    if "{" not in location and not os.path.exists(location):
+    if "{" not in location and not files.exists(location):
         raise SalmarkError(f"{location} does not exist. Check the path to the fixations.")
     return read_pixel_files(location, options)
 
 
-def _stem(name: str) -> str:
-    return os.path.splitext(name)[0]
-
-
-def _files(location: str, clip: str = "") -> Iterator[TableFile]:
-    if patterns.has(location, "clip"):
-        for value in patterns.values_of(location, "clip"):
-            yield from _files(patterns.fill(location, "clip", value), value)
-    elif patterns.has(location, "image"):
-        folder = location.partition("{image}")[0].rpartition("/")[0]
-        expression = patterns.as_expression(location[len(folder) :].lstrip("/"), nested_image=True)
-        for file in _files(folder or "."):
-            if match := expression.fullmatch(file.name + os.path.splitext(file.path)[1]):
-                yield TableFile(file.path, match["image"], clip)
-    elif os.path.isfile(location):
-        yield TableFile(location, _stem(os.path.basename(location)), clip)
-    elif os.path.isdir(location):
-        for folder, subfolders, names in os.walk(location, onerror=_refuse_unlisted):
-            subfolders[:] = sorted(name for name in subfolders if not patterns.is_clutter(name))
-            below = os.path.relpath(folder, location).replace(os.sep, "/")
-            for name in sorted(names):
-                if not (patterns.is_clutter(name) or _NOT_DATA.fullmatch(name)):
-                    yield TableFile(os.path.join(folder, name), f"{below}/{_stem(name)}".removeprefix("./"), clip)
-
-
-def _refuse_unlisted(error: OSError) -> None:
-    raise SalmarkError(f"{error.filename} cannot be listed ({error.strerror}). Check its rights.") from error
+def _files(location: str, suffixes: tuple[str, ...]) -> Iterator[TableFile]:
+    for clip in patterns.values_of(location, "clip") if patterns.has(location, "clip") else [""]:
+        for name, path in patterns.named_files(patterns.fill(location, "clip", clip), suffixes):
+            if not _NOT_DATA.fullmatch(os.path.basename(path)):
+                yield TableFile(path, name, clip)
 
 
 def _drop_first(points_of: dict[str, Coordinates], location: str) -> str:

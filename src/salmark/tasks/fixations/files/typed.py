@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from salmark.core.options import Options
 from salmark.errors import SalmarkError
 from salmark.tasks.fixations.files import FixationOptions
 
@@ -38,17 +39,7 @@ def _columns(columns: str | Mapping[str, str]) -> Mapping[str, str]:
     return {role.strip().lower(): name.strip() for role, _, name in parts}
 
 
-def fixation_options(
-    columns: str | Mapping[str, str] | None = None,
-    one_based: bool = False,
-    drop_first: bool = False,
-    screen: str | Sequence[int] | None = None,
-    placement: str | Sequence[float] | None = None,
-) -> FixationOptions:
-    return FixationOptions(
-        _columns(columns or {}),
-        one_based,
-        drop_first,
-        None if screen is None else width_and_height(screen, "--screen"),
-        _placement(placement or "centre"),
-    )
+def fixation_options(options: Options) -> FixationOptions:
+    screen = None if options["screen"] is None else width_and_height(options["screen"], "--screen")
+    columns, placement = _columns(options["columns"] or {}), _placement(options["placement"] or "centre")
+    return FixationOptions(columns, options["one_based"], options["drop_first"], screen, placement)

@@ -1,0 +1,134 @@
+"""The options that are no task's own, and those of each function. This module loads nothing heavy."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import Executor
+from typing import Annotated, Any, Literal, Protocol, TypedDict
+
+from salmark import tasks
+from salmark.core.options import Location, Option
+from salmark.ranking.rules import Rules, Weights
+
+TestName = Literal["t", "wilcoxon", "permutation"]
+Names = str | Sequence[str]
+
+
+class DaskClient(Protocol):
+    def get_executor(self) -> Any: ...
+
+
+class Photos(TypedDict, total=False):
+    images: Annotated[
+        Location | None, Option("The photos: for their sizes, for pictures, and for measures that need them.", "DIR")
+    ]
+
+
+class Measures(TypedDict, total=False):
+    measures: Annotated[Names | None, Option("Measures or named sets; `salmark measures` lists them.", "A,B,C")]
+
+
+class Selection(Measures, total=False):
+    missing: Annotated[
+        Literal["error", "common"],
+        Option("If a model lacks maps: stop, or score the images that all models have.", default="error"),
+    ]
+
+
+class Groups(TypedDict, total=False):
+    by: Annotated[
+        Location | Sequence[Location], Option("Also score groups of images apart.", "subfolder|size|TABLE", (), True)
+    ]
+    pool_frames: Annotated[bool, Option("For video, average over all frames, not over clips.", default=False)]
+    trim_frames: Annotated[int, Option("For video, drop the first and last N frames of each clip.", "N", 0)]
+
+
+class Convention(TypedDict, total=False):
+    protocol: Annotated[str, Option(f"The conventions to follow: {tasks.PROTOCOL_NAMES}.", "NAME", "standard")]
+
+
+class Seed(TypedDict, total=False):
+    seed: Annotated[int, Option("The seed of all resampling.", "N", 0)]
+
+
+class Tests(Seed, total=False):
+    test: Annotated[TestName, Option("The paired test between models.", default="t")]
+    alpha: Annotated[float, Option("The significance level, after Holm's correction.", "LEVEL", 0.05)]
+
+
+class Workers(TypedDict, total=False):
+    workers: Annotated[int | None, Option("The number of processes. Default: the usable cores.", "N")]
+    scheduler: Annotated[str | None, Option("Run on a Dask cluster that shares this file system.", "ADDRESS")]
+
+
+class Computing(Workers, total=False):
+    executor: Annotated[Executor | DaskClient | None, Option("Any concurrent.futures executor, or a Dask client.")]
+    progress: Annotated[bool, Option("Whether long work shows its progress on standard error.", default=True)]
+
+
+class Facts(TypedDict, total=False):
+    cards: Annotated[
+        Location | Mapping[str, Any] | None, Option("A TOML file with a table of facts for each model.", "FILE")
+    ]
+    published: Annotated[Location | None, Option("Rank numbers from papers, in place of models and truth.", "TABLE")]
+
+
+class Awards(TypedDict, total=False):
+    weights: Annotated[
+        Weights | None, Option("Seven weights, or some by name, as in shape=2,speed=0.", "1,1,...|NAME=W,...")
+    ]
+    deviation: Annotated[
+        Literal["rmse", "spread"], Option("σ is the RMSE against the truth, or the spread of F.", "", Rules.deviation)
+    ]
+    good_shape: Annotated[float, Option("The boundary F that earns two points.", "F", Rules.good_shape)]
+    rough_shape: Annotated[float, Option("The boundary F that earns one point.", "F", Rules.rough_shape)]
+    real_time_ms: Annotated[float, Option("The median time that counts as real time.", "MS", Rules.real_time_ms)]
+
+
+class Trials(TypedDict, total=False):
+    boundary_tolerance: Annotated[
+        float, Option("Contours match within this share of the diagonal.", "SHARE", Rules.boundary_tolerance)
+    ]
+    retention: Annotated[
+        float, Option("The share of its F that a model must keep under attack.", "SHARE", Rules.retention)
+    ]
+    consistency: Annotated[
+        float, Option("How well an attacked map must correlate with the clean one.", "R", Rules.consistency)
+    ]
+    sample: Annotated[int, Option("How many images are attacked; 0 for none.", "N", Rules.sample)]
+    export_attacks: Annotated[
+        Location | None, Option("Write the attacked images here, for a model that runs elsewhere.", "DIR")
+    ]
+    attacked: Annotated[
+        Location | Iterable[Location] | Mapping[str, Location],
+        Option("That model's maps of the attacked images.", "NAME=DIR", (), True),
+    ]
+    keep_maps: Annotated[
+        Location | None, Option("Keep the models' maps here, and reuse those of an earlier run.", "DIR")
+    ]
+
+
+class ProtocolOptions(tasks.Files, Photos, Selection, Groups, tasks.Extras, tasks.Choices, Tests, Computing):
+    pass
+
+
+class EvaluateOptions(ProtocolOptions, Convention):
+    pass
+
+
+class ScorecardOptions(
+    tasks.Files, Photos, Facts, Awards, Trials, Selection, Convention, tasks.Choices, Tests, Computing
+):
+    pass
+
+
+class ScoreOptions(tasks.Arrays, Measures, Convention, tasks.Choices, total=False):
+    image: Annotated[Any, Option("The photo, for measures that need it.")]
+
+
+class MeterOptions(Measures, Convention, Seed, tasks.MeterChoices):
+    pass
+
+
+class MergeOptions(TypedDict, total=False):
+    measures: Annotated[Names | None, Option("The stored measures or sets that tables and figures show.", "A,B,C")]
+    test: Annotated[TestName | None, Option("The paired test between models. Default: the first run's.")]
+    alpha: Annotated[float | None, Option("The significance level. Default: the first run's.", "LEVEL")]

@@ -1,0 +1,40 @@
+"""An option is declared once, as a key of a TypedDict. The Python signatures and the command line follow from that."""
+
+import os
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, Literal, NamedTuple, get_args, get_origin
+
+Location = str | os.PathLike[str]
+Options = Mapping[str, Any]
+
+
+class Option(NamedTuple):
+    """What an `Annotated` type says of its option."""
+
+    help: str
+    metavar: str = ""
+    """By default, its literal choices."""
+    default: Any = None
+    repeats: bool = False
+    """Whether the command line takes it more than once."""
+
+
+@cache
+def options_in(group: Any) -> dict[str, tuple[Any, Option]]:
+    """The type and the description of each key."""
+    return {name: get_args(hint) for name, hint in group.__annotations__.items()}
+
+
+def literals_of(hint: Any) -> tuple[str, ...]:
+    return next((get_args(part) for part in (hint, *get_args(hint)) if get_origin(part) is Literal), ())
+
+
+def given(options: Options, names: Any) -> dict[str, Any]:
+    """Those of the named options that the caller has set."""
+    return {name: options[name] for name in names if options.get(name) is not None and options[name] is not False}
+
+
+def flag_of(name: str) -> str:
+    """Messages spell options as the shell does. The Python API spells them anew."""
+    return f"--{name.replace('_', '-')}"

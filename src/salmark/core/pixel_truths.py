@@ -1,0 +1,43 @@
+"""A data set whose truth is one image file for each map."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from salmark.core.pair import Truth
+from salmark.core.plan import Plan
+from salmark.core.settings import Settings
+from salmark.core.task import PixelTask, TruthSource
+from salmark.io.photos import read_photo
+from salmark.io.sources import Source
+
+
+@dataclass
+class PixelTruths(TruthSource):
+    task: PixelTask
+    source: Source
+    photos: Source | None = None
+
+    def __post_init__(self) -> None:
+        self.images, self.clips, self.notes = list(self.source.files), self.source.clips, self.source.notes
+
+    def narrow(self, plan: Plan, settings: Settings) -> list[str]:
+        self.source, self.photos = self.source.part(plan.images), plan.photos if "photo" in settings.needs else None
+        return plan.images
+
+    def part(self, images: Sequence[str]) -> "PixelTruths":
+        return replace(self, source=self.source.part(images), photos=self.photos and self.photos.part(images))
+
+    def load(self, image: str, protocol: Any) -> tuple[Truth, Hashable]:
+        pixels, facts = self.source.read(image)
+        photo = None if self.photos is None else read_photo(self.photos.files[image], fit=pixels.shape)
+        return self.task.truth_of(pixels, photo), facts
+
+    def settle(self, facts: Mapping[str, Any]) -> list[str]:
+        misread = self.source.settle(facts)
+        if self.source.reading and self.source.reading.text:
+            self.notes.append(self.source.reading.text)
+        return misread
+
+    def pixels(self) -> tuple[int, int]:
+        return self.source.pixels()

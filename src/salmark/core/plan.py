@@ -1,0 +1,25 @@
+"""One data set's files, paired."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from salmark.core.task import TruthSource
+from salmark.io.sources import Source
+
+
+@dataclass
+class Plan:
+    name: str
+    images: list[str]
+    truth: TruthSource
+    maps: dict[str, Source]
+    """By model, with its files under the truth's names."""
+    photos: Source | None = None
+    locations: list[str] = field(default_factory=list)
+    """Of all the inputs, as absolute patterns."""
+    notes: list[str] = field(default_factory=list)
+
+    def part(self, images: Sequence[str]) -> "Plan":
+        """What a worker needs to score these images."""
+        maps = {model: source.part(images) for model, source in self.maps.items()}
+        return Plan(self.name, list(images), self.truth.part(images), maps)

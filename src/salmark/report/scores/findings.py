@@ -1,0 +1,134 @@
+"""A run in plain words: what was found, and how."""
+
+from collections.abc import Iterator, Sequence
+
+from salmark.core.dataset import Dataset
+from salmark.core.measure import Measure
+from salmark.errors import counted, some
+from salmark.report.blocks import listed, number, p_value
+from salmark.report.scores.tables import describe_test, ranks_of, shown_lead
+from salmark.runs.run import Run
+
+HOLM = "Holm (1979), A simple sequentially rejective multiple test procedure, Scandinavian Journal of Statistics"
+
+_WORDS = {
+    "s_measure": "S-measure",
+    "weighted_f": "weighted F",
+    "adaptive_f": "adaptive F",
+    "shuffled_auc": "shuffled AUC",
+    "info_gain": "information gain",
+}
+
+
+def findings(run: Run) -> Iterator[str]:
+    lead = shown_lead(run)
+    for dataset in run.wholes:
+        if sentences := [*_on_leader(run, dataset, lead), *_on_references(run, dataset, lead), *_on_area(run, dataset)]:
+            yield " ".join([f"On {_described(dataset)}, {sentences[0]}", *sentences[1:]])
+    if run.notes:
+        yield f"See {counted(len(run.notes), 'note')} near the end on what was left out, resized or inferred."
+
+
+def methods(run: Run) -> str:
+    protocol = run.protocol
+    measures = [run.measure(name) for name in run.shown]
+    sentences = [
+        f"We evaluated {counted(len(run.rivals), 'model')} against the {run.task.truth} of "
+        f"{listed([_described(dataset) for dataset in run.wholes])} with salmark {run.version}, "
+        f"under its {protocol.name} protocol.",
+        f"We report {listed([_cited(measure) for measure in measures])}.",
+        *run.task.methods(protocol),
+    ]
+    if run.video:
+        sentences.append("Frames were pooled over clips." if run.video.pool_frames else "Each clip weighs the same.")
+    sentences.append("Intervals are 95% confidence intervals.")
+    if len(run.models) > 1:
+        sentences.append(
+            f"Models were compared by a {describe_test(run)} (Holm, 1979), within each measure and data set."
+        )
+    return " ".join(sentences)
+
+
+def sources(run: Run) -> list[str]:
+    cited = {run.measure(name).source for name in run.shown} | {HOLM if len(run.models) > 1 else ""}
+    return sorted(filter(None, cited))
+
+
+def _described(dataset: Dataset) -> str:
+    if dataset.clips:
+        return f"{dataset.name} ({counted(len(set(dataset.clips)), 'clip')}, {counted(len(dataset.images), 'frame')})"
+    return f"{dataset.name} ({counted(len(dataset.images), 'image')})"
+
+
+def _named(models: Sequence[str]) -> str:
+    return listed(models) if len(models) < 6 else some(models, 4)
+
+
+def _called(measure: Measure) -> str:
+    return _WORDS.get(measure.name, measure.label)
+
+
+def _cited(measure: Measure) -> str:
+    authors, bracket, rest = measure.source.partition(" (")
+    if not bracket:
+        return _called(measure)
+    first, comma, _ = authors.partition(",")
+    return f"{_called(measure)} ({first}{' et al.' if comma else ''}, {rest.partition(')')[0]})"
+
+
+def _leaders(run: Run, dataset: Dataset, measure: Measure) -> list[str]:
+    return [model for model, rank in ranks_of(run, dataset, measure).items() if rank == 1]
+
+
+def _on_leader(run: Run, dataset: Dataset, lead: Measure) -> Iterator[str]:
+    values = {model: dataset.models[model].scores[lead.name].value for model in ranks_of(run, dataset, lead)}
+    if not values:
+        yield f"{_called(lead)} is undefined."
+        return
+    (best, *behind), leaders = values, _leaders(run, dataset, lead)
+    if not behind:
+        scores = dataset.models[best].scores
+        figures = [
+            f"{_called(run.measure(name))} {number(dataset.estimate(best, name).value)}"
+            for name in run.shown
+            if name in scores
+        ]
+        yield f"{best} scores {listed(figures)}."
+        return
+    verb = "has" if len(leaders) == 1 else "share"
+    yield f"{_named(leaders)} {verb} the best {_called(lead)}, {number(values[best])}."
+    tests = {test.b if test.a == best else test.a: test for test in run.comparisons(dataset, lead) if best in test[:2]}
+    close = [model for model in behind if tests[model].winner != best and model not in leaders]
+    if all(tests[model].p is None for model in behind):
+        yield "There are too few samples to test the differences."
+    elif close:
+        yield f"The lead over {_named(close)} is not significant, so it may be chance."
+    elif len(leaders) == 1:
+        p = p_value(tests[behind[0]].p_adjusted)
+        yield (
+            f"It is significantly ahead of {'every other model; next is ' if len(behind) > 1 else ''}{behind[0]}, "
+            f"with {number(values[behind[0]])} (p {p if '<' in p else f'= {p}'})."
+        )
+    others = {
+        _called(measure): _leaders(run, dataset, measure)
+        for measure in map(run.measure, run.shown)
+        if measure is not lead
+    }
+    if upsets := [f"{some(models, 2)} on {name}" for name, models in others.items() if models and best not in models]:
+        yield f"The measures disagree: the best is {listed(upsets)}."
+    elif agreeing := [name for name, models in others.items() if models]:
+        yield f"{best} is also best on {listed(agreeing)}."
+
+
+def _on_references(run: Run, dataset: Dataset, lead: Measure) -> Iterator[str]:
+    for row, words in run.task.references.items():
+        if row in dataset.having(lead.name):
+            yield f"{words} {_called(lead)} {number(dataset.estimate(row, lead.name).value)}."
+
+
+def _on_area(run: Run, dataset: Dataset) -> Iterator[str]:
+    verdicts = [found for found in run.segmentations(dataset) if found.model in run.rivals]
+    for verdict, amount in (("over-segments", "more"), ("under-segments", "less")):
+        if models := [found.model for found in verdicts if found.verdict == verdict]:
+            verb = "selects" if len(models) == 1 else "select"
+            yield f"{_named(models)} {verb} significantly {amount} area than the truth."

@@ -1,0 +1,70 @@
+"""From a caller's options to the task, its protocol and its measures."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+
+from salmark.core.measure import Measure
+from salmark.core.options import Options, flag_of, given, options_in
+from salmark.core.protocol import Protocol
+from salmark.core.task import Task
+from salmark.errors import SalmarkError, unknown_choice
+from salmark.regions import catalogue as regions
+from salmark.regions.registry import MEASURES
+from salmark.tasks import TASKS, task_named
+
+
+def choose_task(options: Options, group: str = "Files") -> Task:
+    """The option that gives the truth chooses the task. `group` is "Files" or "Arrays"."""
+    chosen = [name for name, module in TASKS.items() if given(options, module.ROLES[group])]
+    if len(chosen) != 1:
+        ways = "; ".join(" and/or ".join(map(flag_of, module.ROLES[group])) for module in TASKS.values())
+        raise SalmarkError(f"Give one kind of truth: {ways}.")
+    for other, module in TASKS.items():
+        for name in given(options, _option_names(other) - _option_names(chosen[0])):
+            raise SalmarkError(f"{flag_of(name)} is for {flag_of(module.ROLES[group][0])}. Leave it out.")
+    return task_named(chosen[0])
+
+
+def choose_protocol(task: Task, options: Options) -> Protocol:
+    """The named or given protocol, with the caller's choices."""
+    protocol, protocols = options["protocol"], task.protocols
+    if not isinstance(protocol, type(protocols["standard"])):
+        if protocol not in protocols:
+            raise unknown_choice(f"protocol for {task.name}", protocol, protocols)
+        protocol = protocols[protocol]
+    return protocol.overridden(**given(options, options_in(protocol.options)))
+
+
+def choose_measures(task: Task, names: str | Iterable[str] | None) -> list[Measure]:
+    """The measures for names and named sets, given as a list or joined by commas."""
+    wanted = ["default"] if names is None else typed_names(names)
+    if not wanted:
+        raise SalmarkError("No measure is named. Name some, or leave the option out for the default set.")
+    members = dict.fromkeys(member for name in wanted for member in task.sets.get(name, (name,)))
+    return [_find(task, name) for name in members]
+
+
+def typed_names(names: str | Iterable[str]) -> list[str]:
+    """Names as the catalogues spell them, from a list or from one text with commas."""
+    parts = re.split(r"[,，\s]+", names) if isinstance(names, str) else names
+    return [name.strip().lower().replace("-", "_") for name in parts if name.strip()]
+
+
+@cache
+def _option_names(task: str) -> frozenset[str]:
+    groups = (getattr(TASKS[task], group, None) for group in ("Files", "Arrays", "Choices", "Extras"))
+    return frozenset(name for group in groups if group for name in options_in(group))
+
+
+def _find(task: Task, name: str) -> Measure:
+    if name in task.measures:
+        return task.measures[name]
+    if name in MEASURES and (measure := task.on_region(MEASURES[name])):
+        return measure
+    if modes := [f"{mode}_{name}" for mode in regions.MODES if f"{mode}_{name}" in MEASURES]:
+        raise SalmarkError(f"The measure {name!r} needs a threshold. Choose from: {', '.join(modes)}.")
+    for other in map(task_named, TASKS):
+        if name in other.measures or name in other.sets:
+            raise SalmarkError(f"The measure {name!r} needs {other.name} as the truth. Pass {flag_of(other.name)}.")
+    raise unknown_choice("measure", name, list({**task.sets, **task.measures, **MEASURES}))

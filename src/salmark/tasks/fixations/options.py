@@ -1,0 +1,116 @@
+"""The options and protocols of fixations."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, TypedDict
+
+from salmark.core.options import Location, Option, flag_of
+from salmark.errors import SalmarkError
+from salmark.regions.protocol import RegionChoices, RegionProtocol
+
+ROLES = {"Files": ("fixations", "densities"), "Arrays": ("fixations", "density")}
+"""The options that give the truth."""
+DENSITY = ("density", "sigma", "border", "repeats")
+"""The choices behind the density."""
+
+
+class _Frame(TypedDict, total=False):
+    size: Annotated[
+        str | tuple[int, int] | None,
+        Option("The width and height of the fixated images, if no photo tells.", "WxH|maps"),
+    ]
+    sigma: Annotated[float | None, Option("The blur that turns fixations into a density.", "PIXELS")]
+    pixels_per_degree: Annotated[float | None, Option("Read --sigma as degrees of visual angle.", "NUMBER")]
+
+
+class _Locations(TypedDict, total=False):
+    fixations: Annotated[
+        Location | None,
+        Option("Eye fixations: a table, a .mat or .json file, or a folder of them or of images.", "PATH"),
+    ]
+    densities: Annotated[Location | None, Option("Ready-made fixation densities, alone or with --fixations.", "DIR")]
+
+
+class Files(_Locations, _Frame, total=False):
+    columns: Annotated[
+        str | Mapping[str, str] | None, Option("A table's columns for image, x, y and observer.", "ROLE=NAME,...")
+    ]
+    one_based: Annotated[bool, Option("The table calls the first pixel 1.", default=False)]
+    drop_first: Annotated[bool, Option("Drop each observer's first fixation on each image.", default=False)]
+    screen: Annotated[
+        str | tuple[int, int] | None, Option("The coordinates are those of a screen of this size.", "WxH")
+    ]
+    placement: Annotated[
+        str | Sequence[float] | None, Option("Where the images lay on that screen.", "centre|fit|stretch|X,Y,W,H")
+    ]
+
+
+class Extras(TypedDict, total=False):
+    references: Annotated[bool, Option("Add rows for the center bias and the human ceiling.", default=False)]
+    save_densities: Annotated[Location | None, Option("Write the fixation densities here, as 16-bit PNG.", "DIR")]
+
+
+class Arrays(_Frame, total=False):
+    fixations: Annotated[Any, Option("Rows of (x, y), counted from 0 at the top left.")]
+    density: Annotated[Any, Option("A ready-made fixation density.")]
+    other_fixations: Annotated[Any, Option("Rows of (x, y) from other images, for shuffled AUC and the center bias.")]
+    baseline: Annotated[Any, Option("A map for information gain to beat, in place of that center bias.")]
+
+
+class Choices(RegionChoices, total=False):
+    border: Annotated[Literal["mirrored", "cyclic"] | None, Option("The border of the fixations' blur.")]
+    repeats: Annotated[Literal["count", "merge"] | None, Option("Whether two fixations on one pixel count twice.")]
+    shuffling: Annotated[
+        Literal["exact", "tenths"] | None, Option("Shuffled AUC exactly, or with MIT's 11 thresholds.")
+    ]
+    nss_divisor: Annotated[Literal["n", "n-1"] | None, Option("The divisor of the deviation in NSS.")]
+    distributions: Annotated[
+        Literal["plain", "min-max"] | None, Option("Whether SIM and information gain take off the minimum.")
+    ]
+    epsilon: Annotated[float | None, Option("The ε of KL and information gain.", "NUMBER")]
+    uniform_share: Annotated[float | None, Option("Mixed into the maps, so that information gain is finite.", "SHARE")]
+    center_bandwidth: Annotated[float | None, Option("The center bias' blur, as a share of each side.", "SHARE")]
+
+
+@dataclass(frozen=True)
+class FixationProtocol(RegionProtocol):
+    """`density`, `sigma` and `drop_first` describe the truth, so they leave the protocol its name."""
+
+    options = Choices
+    always = ("resizing", "drop_first")
+    of_share = (*DENSITY, "empty_masks")
+
+    density: Literal["blurred", "given", "none"] = "none"
+    sigma: float | None = None
+    border: str = "mirrored"
+    repeats: str = "count"
+    shuffling: str = "exact"
+    nss_divisor: str = "n"
+    distributions: str = "plain"
+    epsilon: float = 2.2204e-16
+    uniform_share: float = 1e-3
+    center_bandwidth: float = 0.05
+    drop_first: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name, highest in (("sigma", 10_000), ("epsilon", 1), ("center_bandwidth", 1), ("uniform_share", 1)):
+            value = getattr(self, name)
+            if value is not None and not (0 < value < highest or (name, value) == ("uniform_share", 0)):
+                raise SalmarkError(f"{flag_of(name)} is {value}, but must lie between 0 and {highest}.")
+
+
+PROTOCOLS = (
+    FixationProtocol(),
+    FixationProtocol(
+        "mit",
+        resizing="bicubic",
+        border="cyclic",
+        repeats="merge",
+        shuffling="tenths",
+        nss_divisor="n-1",
+        distributions="min-max",
+        epsilon=2.0**-52,
+        uniform_share=0.0,
+    ),
+)
