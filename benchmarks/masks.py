@@ -22,7 +22,6 @@ from harness import ONE_THREAD, PEERS, SALMARK, check_agreement, floor, link, pr
 
 import salmark
 from salmark.io.maps import read_map
-from salmark.tasks.masks.reading import foreground, read_mask
 
 PEER = PEERS / "pysodmetrics_masks.py"
 PEERS_MEASURES = "mae,s_measure,weighted_f,adaptive_f,mean_f,max_f,adaptive_e,mean_e,max_e"
@@ -40,7 +39,7 @@ def linked_job(rows, folder, images, models):
 
 def enlarged_job(rows, folder, images, size, channels):
     for index, (mask, *maps) in enumerate(islice(cycle(rows), images)):
-        outline = cv2.resize(foreground(read_mask(mask), 128) * np.uint8(255), size) > 128
+        outline = cv2.resize((read_map(mask) > 128) * np.uint8(255), size) > 128
         planes = {"masks": outline * np.uint8(255), "model0": cv2.resize(read_map(maps[index % len(maps)]), size)}
         for name, plane in planes.items():
             (folder / name).mkdir(parents=True, exist_ok=True)
@@ -67,7 +66,7 @@ def compare_arrays(rows, folder, options):
     for size, count in ((None, 150), ((2048, 1024), 6)):
         pairs = []
         for index, (mask, *maps) in enumerate(islice(cycle(rows), count)):
-            mask = foreground(read_mask(mask), 128) * np.uint8(255)
+            mask = (read_map(mask) > 128) * np.uint8(255)
             mask = cv2.resize(mask, size or mask.shape[::-1], interpolation=cv2.INTER_NEAREST)
             pairs.append((cv2.resize(read_map(maps[index % len(maps)]), mask.shape[::-1]), mask))
         floats = [(np.float32(saliency / 255), mask > 128) for saliency, mask in pairs]

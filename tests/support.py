@@ -60,3 +60,11 @@ def salmark_command(*arguments, status=0, **options):
 
 def salmark_json(*arguments, **options):
     return json.loads(salmark_command(*arguments, "--format", "json", **options).stdout)
+
+
+def read_mask(path):
+    """The object in a mask that is a source of its own."""
+    from salmark.io.images import decode
+    from salmark.tasks.masks.reading import MaskReader
+
+    return MaskReader().read_alone(decode(path), str(path)).pixels

@@ -10,12 +10,12 @@ import pytest
 from PIL import Image
 from scipy import ndimage
 from scipy.io import savemat
-from support import blob, noisy, save
+from support import blob, noisy, read_mask, save
 
 import salmark
+from salmark.io.images import image_shape
 from salmark.io.maps import read_map
-from salmark.io.photos import photo_shape, read_photo
-from salmark.tasks.masks.reading import foreground, read_mask
+from salmark.io.photos import read_photo
 
 
 def with_palette(indices, colours):
@@ -57,8 +57,7 @@ def lossless_forms(grey):
 
 
 def mask_forms(mask):
-    voided = mask.astype(np.uint8) * 7
-    voided[0] = 255
+    classes = mask.astype(np.uint8) * 7
     class_colours = [(0, 0, 0), *[(128, 0, 0)] * 6, (128, 128, 128), *[(224, 224, 192)] * 248]
     return lossless_forms(mask * np.uint8(255)) | {
         "one-bit.png": lambda path: save(path, mask),
@@ -69,7 +68,7 @@ def mask_forms(mask):
         "zero-one.png": lambda path: save(path, mask.astype(np.uint8)),
         "labels.png": lambda path: save(path, np.uint8(mask * (1 + np.arange(mask.shape[1]) % 3))),
         "deep-labels.tif": lambda path: save(path, mask * np.uint16(300)),
-        "classes.png": lambda path: with_palette(voided, class_colours).save(path),
+        "classes.png": lambda path: with_palette(classes, class_colours).save(path),
         "white-first.png": lambda path: with_palette(~mask, [(255, 255, 255), (0, 0, 0)]).save(path),
         "red-first.png": lambda path: with_palette(~mask, [(200, 0, 0), (0, 0, 0)]).save(path),
         "dark-red.png": lambda path: save(path, np.uint8(mask[..., None] * (128, 0, 0))),
@@ -115,20 +114,17 @@ def test_labels_are_decided_for_the_whole_data_set(tmp_path, rng):
     mask = blob(rng)
     for index in range(40):
         save(tmp_path / "maps" / f"{index:02}.png", mask)
-        save(tmp_path / "masks" / f"{index:02}.png", mask * np.uint8(1 + (index == 1)))
+        save(tmp_path / "masks" / f"{index:02}.png", mask * np.uint8(60))
 
     def evaluate():
         results = salmark.evaluate(tmp_path / "maps", masks=tmp_path / "masks")
-        return results.per_image()["mae"][1], " ".join(results.notes)
+        return results.per_image()["mae"][1], results.readings[0]["text"]
 
-    error, notes = evaluate()
-    assert error == 0
-    assert "read as labels" in notes
-    save(tmp_path / "masks/00.png", mask * np.uint8(2))
-    save(tmp_path / "masks/02.png", mask * np.uint8(255))
-    error, notes = evaluate()
+    assert evaluate() == (0, "labels, of which all but 0 are the object")
+    save(tmp_path / "masks/39.png", mask * np.uint8(255))
+    error, text = evaluate()
     assert error == pytest.approx(mask.mean())
-    assert "no object in the faint masks 00, 01" in notes
+    assert "too faint to have an object: 00, 01" in text
 
 
 def test_one_crowded_image_does_not_empty_a_data_set_of_labels(tmp_path):
@@ -137,9 +133,9 @@ def test_one_crowded_image_does_not_empty_a_data_set_of_labels(tmp_path):
         labels = np.uint8(np.kron(cells, np.pad(np.ones((6, 6)), 1)))
         save(tmp_path / "masks" / f"{index:02}.png", labels)
         save(tmp_path / "maps" / f"{index:02}.png", labels > 0)
-    with pytest.raises(salmark.SalmarkError, match="mask_threshold=0"):
+    with pytest.raises(salmark.SalmarkError, match='object_labels="all"'):
         salmark.evaluate(tmp_path / "maps", masks=tmp_path / "masks")
-    assert salmark.evaluate(tmp_path / "maps", masks=tmp_path / "masks", mask_threshold=0).value("mae") == 0
+    assert salmark.evaluate(tmp_path / "maps", masks=tmp_path / "masks", object_labels="all").value("mae") == 0
 
 
 def test_soft_edges_and_grades_are_cut_at_the_midpoint(rng):
@@ -151,17 +147,15 @@ def test_soft_edges_and_grades_are_cut_at_the_midpoint(rng):
 
 def test_colour_labels_saved_as_jpeg(tmp_path, rng):
     mask = blob(rng, (200, 300))
-    found = foreground(read_mask(save(tmp_path / "a.jpg", np.uint8(mask[..., None] * (128, 0, 0)), quality=80)), 128)
+    found = read_mask(save(tmp_path / "a.jpg", np.uint8(mask[..., None] * (128, 0, 0)), quality=80))
     assert (found != mask).mean() < 0.005
 
 
 def test_what_is_no_mask_is_refused(rng):
     mask = blob(rng, (120, 160))
     smooth = ndimage.gaussian_filter(1.0 * mask, 10)
-    voided = np.uint8(mask * 15)
-    voided[ndimage.binary_dilation(mask) & ~mask] = 255
     photo = np.uint8(ndimage.gaussian_filter(rng.random((120, 160, 3)) * 255, (1, 1, 0)))
-    for given, message in ((smooth, "smooth saliency maps"), (photo, "photo"), (voided, "255 for void")):
+    for given, message in ((smooth, "smooth saliency maps"), (photo, "photo")):
         with pytest.raises(salmark.SalmarkError, match=message):
             salmark.score(mask, mask=given)
     assert salmark.score(smooth > 128 / 255, mask=smooth, mask_threshold=128)["mae"] == 0
@@ -202,7 +196,7 @@ def test_a_photo_is_turned_to_fit_its_mask(tmp_path, rng):
     stored, tags = rng.integers(0, 256, (20, 30, 3), dtype=np.uint8), Image.Exif()
     tags[0x0112] = 6
     path = save(tmp_path / "a.png", stored, exif=tags)
-    assert photo_shape(path) == (30, 20)
+    assert image_shape(path) == (30, 20)
     assert (read_photo(path) == np.rot90(stored, -1)).all()
     assert (read_photo(path, fit=(60, 40)) == np.rot90(stored, -1)).all()
     assert (read_photo(path, fit=(20, 30)) == stored).all()

@@ -7,16 +7,18 @@ from salmark.api.options import MeterOptions
 from salmark.api.public import public
 from salmark.api.results import Results
 from salmark.core.accumulator import Accumulator
+from salmark.core.mistakes import PROBES, Probe, probe, suspicions
 from salmark.core.settings import Settings
 from salmark.core.task import PixelTask
 from salmark.errors import SalmarkError, counted
-from salmark.io.memory import MemorySource, photo_from, unbatched
+from salmark.io.memory import MemorySource, unbatched
 from salmark.io.patterns import natural_order
+from salmark.io.photos import photo_from
 from salmark.report.scores.document import RunDocument
 from salmark.runs.run import Run
 from salmark.statistics.paired import Testing
 from salmark.tasks import task_named
-from salmark.tasks.choosing import choose_measures, choose_protocol
+from salmark.tasks.choosing import choose_measures, choose_protocol, map_reader
 
 
 class Meter:
@@ -38,7 +40,7 @@ class Meter:
         self._settings = Settings(
             task, protocol, choose_measures(task, names), names is None, Testing(seed=options["seed"])
         )
-        self._readers = task.map_reader(options), task.truth_reader(protocol, options)
+        self._readers = map_reader(task, options), task.truth_reader(protocol, options)
         self.reset()
 
     def __len__(self) -> int:
@@ -52,6 +54,7 @@ class Meter:
         self._truths = MemorySource("What was passed as masks", self._readers[1])
         self._names: list[str | None] = []
         self._batches: list[Accumulator] = []
+        self._probes: list[Probe] = []
 
     @public
     def update(self, maps: Any, masks: Any, *, names: Any = None, images: Any = None) -> None:
@@ -78,14 +81,16 @@ class Meter:
         truth_source, truths = self._truths.extended(
             [(f"Mask {label}", item) for label, item in zip(labels, masks, strict=True)]
         )
-        batch = Accumulator(self._settings, len(names))
+        batch, probes = Accumulator(self._settings, len(names)), []
         for row, label in enumerate(labels):
             truth = self._task.truth_of(
                 truths[row], None if images[row] is None else photo_from(images[row], f"Photo {label}")
             )
             batch.add_truth(row, truth)
             batch.add_map(row, "", values[row], truth, f"Map {label}")
+            probes.append(probe(values[row], truth) if len(self) + row < PROBES // 4 else None)
         self._maps, self._truths = map_source, truth_source
+        self._probes += filter(None, probes)
         self._names += names
         self._batches.append(batch)
 
@@ -98,6 +103,13 @@ class Meter:
         ]
         if settings[0] != settings[1]:
             raise SalmarkError(f"These meters have different settings: {settings[0]} and {settings[1]}.")
+        names = [(meter.model, meter.dataset) for meter in (self, other)]
+        if names[0] != names[1] and (len(self) or names[0] != ("model", "data")):
+            raise SalmarkError(
+                f"These meters have different names: {names[0]} and {names[1]}. Use salmark.merge on their results."
+            )
+        self.model, self.dataset = names[1]
+        self._probes = self._probes + other._probes
         self._maps, self._truths = self._maps.joined(other._maps), self._truths.joined(other._truths)
         self._names, self._batches = self._names + other._names, self._batches + other._batches
         return self
@@ -107,15 +119,17 @@ class Meter:
         """The results so far. The meter can go on afterwards."""
         if not self._names:
             raise SalmarkError("The meter is empty. Call update before compute.")
-        notes = [source.reading().text for source in (self._truths, self._maps)]
+        readings, notes = (self._truths.reading(), self._maps.reading()), []
         images, accumulator = self._distinct()
         if repeats := len(self) - len(images):
             notes.append(f"Left out {counted(repeats, 'repeat')} of an image that was already counted.")
         dataset = accumulator.dataset(self.dataset, images)
+        dataset.reading, dataset.models[self.model].reading = readings
         notes += accumulator.notes(dataset, images)
-        return Results(
-            RunDocument(Run.of(self._settings, accumulator.measures(), [self.model], [dataset], [*filter(None, notes)]))
-        )
+        # An untrained network may well be worse than chance, and that must not end its training.
+        if any(suspicions({self.model: self._probes}, {})):
+            notes.append("The maps would score far better inverted, flipped or transposed. Check them and the masks.")
+        return Results(RunDocument(Run.of(self._settings, accumulator.measures(), [self.model], [dataset], notes)))
 
     def _distinct(self) -> tuple[list[str], Accumulator]:
         """In an order that does not depend on how named images were shared among meters."""

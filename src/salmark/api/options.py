@@ -5,11 +5,12 @@ from concurrent.futures import Executor
 from typing import Annotated, Any, Literal, Protocol, TypedDict
 
 from salmark import tasks
-from salmark.core.options import Location, Option
+from salmark.core.options import MAP_KINDS, MISTAKES, Location, Option
 from salmark.ranking.rules import Rules, Weights
 
 TestName = Literal["t", "wilcoxon", "permutation"]
 Names = str | Sequence[str]
+ByModel = Names | Mapping[str, str]
 
 
 class DaskClient(Protocol):
@@ -26,7 +27,30 @@ class Measures(TypedDict, total=False):
     measures: Annotated[Names | None, Option("Measures or named sets; `salmark measures` lists them.", "A,B,C")]
 
 
+class Kinds(TypedDict, total=False):
+    map_kind: Annotated[
+        ByModel | None,
+        Option(
+            f"What the maps hold, where the files leave it open: {', '.join(MAP_KINDS)}.", "[MODEL=]KIND", None, True
+        ),
+    ]
+
+
+class Doubts(Kinds, total=False):
+    correct: Annotated[
+        ByModel | None,
+        Option(
+            f"Undo a mistake in a model's files or the truth's: {', '.join(MISTAKES)}.",
+            "MODEL|truth=MISTAKE",
+            None,
+            True,
+        ),
+    ]
+    as_given: Annotated[bool, Option("Go ahead although a simple mistake would explain the scores.", default=False)]
+
+
 class Selection(Measures, total=False):
+    list: Annotated[Location | None, Option("Score the images that this file names, and require them all.", "FILE")]
     missing: Annotated[
         Literal["error", "common"],
         Option("If a model lacks maps: stop, or score the images that all models have.", default="error"),
@@ -106,7 +130,7 @@ class Trials(TypedDict, total=False):
     ]
 
 
-class ProtocolOptions(tasks.Files, Photos, Selection, Groups, tasks.Extras, tasks.Choices, Tests, Computing):
+class ProtocolOptions(tasks.Files, Photos, Selection, Doubts, Groups, tasks.Extras, tasks.Choices, Tests, Computing):
     pass
 
 
@@ -115,16 +139,16 @@ class EvaluateOptions(ProtocolOptions, Convention):
 
 
 class ScorecardOptions(
-    tasks.Files, Photos, Facts, Awards, Trials, Selection, Convention, tasks.Choices, Tests, Computing
+    tasks.Files, Photos, Facts, Awards, Trials, Selection, Doubts, Convention, tasks.Choices, Tests, Computing
 ):
     pass
 
 
-class ScoreOptions(tasks.Arrays, Measures, Convention, tasks.Choices, total=False):
+class ScoreOptions(tasks.Arrays, Measures, Kinds, Convention, tasks.Choices, total=False):
     image: Annotated[Any, Option("The photo, for measures that need it.")]
 
 
-class MeterOptions(Measures, Convention, Seed, tasks.MeterChoices):
+class MeterOptions(Measures, Kinds, Convention, Seed, tasks.MeterChoices):
     pass
 
 

@@ -12,8 +12,7 @@ from salmark.api.options import Computing
 from salmark.api.public import public
 from salmark.core.options import Location
 from salmark.errors import SalmarkError
-from salmark.io.memory import photo_from
-from salmark.io.photos import read_photo
+from salmark.io.photos import photo_from, read_photo
 from salmark.models import Model, ModelSpec, resolve_model
 from salmark.models.cards import located
 from salmark.prediction.folders import Target, find_photos, predict_photos, prepared

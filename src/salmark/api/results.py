@@ -10,6 +10,7 @@ from salmark.core.options import Location
 from salmark.errors import SalmarkError, unknown_choice
 from salmark.report.document import Document
 from salmark.report.scores.document import RunDocument
+from salmark.report.scores.records import reading_records
 from salmark.runs.run import Run
 
 if TYPE_CHECKING:
@@ -59,6 +60,11 @@ class Results(Shown):
     def signature(self) -> str:
         """Every choice behind the scores, to quote beside them."""
         return self._document.signature
+
+    @property
+    def readings(self) -> list[dict[str, str]]:
+        """How each source was read: its dataset, source, kind and text."""
+        return reading_records(self._run)
 
     def value(self, measure: str, *, model: str | None = None, dataset: str | None = None) -> float:
         """One score, or NaN if it is undefined. Name the model and the data set if there are several."""

@@ -7,8 +7,8 @@ from salmark.api.options import ScoreOptions
 from salmark.api.public import public
 from salmark.core.accumulator import Fit, fit_of, score_alone
 from salmark.core.settings import Settings
-from salmark.io.memory import photo_from, picture_from
-from salmark.tasks.choosing import choose_measures, choose_protocol, choose_task
+from salmark.io.photos import photo_from
+from salmark.tasks.choosing import choose_measures, choose_protocol, choose_task, map_reader
 
 
 @public
@@ -28,7 +28,7 @@ def score(saliency: Any, **options: Unpack[ScoreOptions]) -> dict[str, float]:
         own best threshold, so their mean over images is above a data set's score; `Meter` gives that.
     """
     task, names = choose_task(options, "Arrays"), options["measures"]
-    values = task.map_reader(options).read_alone(picture_from(saliency), "The map")
+    values = map_reader(task, options).read_alone(saliency, "The map")
     photo = None if options["image"] is None else photo_from(options["image"], "The photo")
     truth, protocol, lacking = task.of_arrays(options, values.shape, photo, choose_protocol(task, options))
     settings = Settings(task, protocol, choose_measures(task, names), names is None)

@@ -44,7 +44,8 @@ def _run() -> None:
     from salmark.cli.app import app
 
     try:
-        app(prog_name="salmark")
+        # Click would expand patterns in every argument on Windows, quoted or not.
+        app(prog_name="salmark", windows_expand_args=False)
     finally:
         # Left to Python's exit, a failed write would be reported as an ignored exception.
         print(end="", flush=True)

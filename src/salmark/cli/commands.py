@@ -1,5 +1,8 @@
 """How commands are declared: their options come in sections, and reach them only if the user sets them."""
 
+import glob
+import os
+import re
 from collections.abc import Callable, Collection
 from typing import Any, get_args
 
@@ -51,6 +54,20 @@ def command(*sections: Section) -> Callable[[Callable[..., None]], click.Command
     return click.command(cls=_Command, params=list(titles), titles=titles)
 
 
+def _expanded(argument: Any) -> list[Any]:
+    """A * in a folder's name, which Windows' shells leave alone. One before an image's extension is a pattern."""
+    text = os.fspath(argument)
+    name = os.path.basename(text)
+    if (
+        "*" not in name
+        or (name == "*" and isinstance(argument, str))
+        or not re.search(r"\*[^.]*(\.zip|\.onnx)?$", name)
+    ):
+        return [argument]
+    found = sorted(glob.glob(glob.escape(os.path.expanduser(text)).replace("[*]", "*")))
+    return list(map(type(argument), found)) or [argument]
+
+
 class _Command(click.Command):
     def __init__(self, *arguments: Any, titles: dict[click.Parameter, str], **settings: Any) -> None:
         super().__init__(*arguments, **settings)
@@ -62,6 +79,11 @@ class _Command(click.Command):
         context.params = {
             name: value for name, value in context.params.items() if value not in (None, ()) and value is not False
         }
+        for parameter in self.params:
+            if isinstance(parameter, click.Argument) and parameter.nargs < 0 and parameter.name in context.params:
+                context.params[parameter.name] = [
+                    path for text in context.params[parameter.name] for path in _expanded(text)
+                ]
         return super().invoke(context)
 
     def format_options(self, context: click.Context, formatter: click.HelpFormatter) -> None:

@@ -16,6 +16,7 @@ from salmark.cli.output import check_highlight, check_out, show
     shared.FORMAT,
     shared.FOLDER,
     shared.SELECTION,
+    shared.DOUBTS,
     shared.GROUPS,
     shared.of_tasks("Files", "Extras"),
     shared.PROTOCOL,

@@ -27,6 +27,7 @@ FOLDER = section(
 
 TRUTH = derived("Truth", tasks.Files, options.Photos, only=tasks.LOCATIONS)
 SELECTION = derived("What is scored", options.Selection)
+DOUBTS = derived("How files are read", options.Doubts)
 GROUPS = derived("What is scored", options.Groups)
 PROTOCOL = derived("Protocol", options.Convention, tasks.Choices)
 TESTS = derived("Tests", options.Tests)

@@ -15,6 +15,7 @@ from salmark.cli.output import show
     shared.TRUTH,
     shared.FORMAT,
     shared.SELECTION,
+    shared.DOUBTS,
     shared.GROUPS,
     shared.of_tasks("Files"),
     derived("Protocol", tasks.Choices, only=["mask_threshold"]),

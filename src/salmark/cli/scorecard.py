@@ -23,6 +23,7 @@ from salmark.cli.output import check_highlight, check_out, show
     derived("Points", Awards),
     derived("Attacks and maps", Trials),
     shared.SELECTION,
+    shared.DOUBTS,
     shared.of_tasks("Files"),
     shared.PROTOCOL,
     shared.TESTS,

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from salmark.errors import SalmarkError
+from salmark.io.readings import Reading
 from salmark.statistics.estimates import Estimate, Sampled, estimate
 
 if TYPE_CHECKING:
@@ -30,6 +31,8 @@ class ModelScores:
     scores: dict[str, Scores]
     curves: dict[str, np.ndarray] = field(default_factory=dict)
     """The data set's precision, recall, fpr, f and e by threshold; for fixations, roc on an even FPR grid."""
+    reading: Reading | None = None
+    """Of its maps. None for a reference row, and in a run of format 1."""
 
 
 @dataclass
@@ -46,6 +49,8 @@ class Dataset:
     """For video, each image's clip."""
     parent: str | None = None
     """For a group in a breakdown, the data set that it is part of."""
+    reading: Reading | None = None
+    """Of its truth."""
     plan: "Plan | None" = None
     """Where its files are. Absent from a run that was loaded or made from arrays."""
 

@@ -1,9 +1,16 @@
 """An option is declared once, as a key of a TypedDict. The Python signatures and the command line follow from that."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cache
 from typing import Any, Literal, NamedTuple, get_args, get_origin
+
+from salmark.errors import unknown_choice
+
+MAP_KINDS = ("grey", "labels", "alpha", "logits", "log-density")
+MISTAKES = ("inverted", "upside-down", "transposed", "one-ahead", "one-behind")
+TRUTH = "truth"
+"""What options and outputs call the source that is no model."""
 
 Location = str | os.PathLike[str]
 Options = Mapping[str, Any]
@@ -33,6 +40,22 @@ def literals_of(hint: Any) -> tuple[str, ...]:
 def given(options: Options, names: Any) -> dict[str, Any]:
     """Those of the named options that the caller has set."""
     return {name: options[name] for name in names if options.get(name) is not None and options[name] is not False}
+
+
+def by_owner(values: Any, name: str, owners: Collection[str] | None, choices: Collection[str]) -> dict[str, list[str]]:
+    """An option typed as [OWNER=]CHOICE, perhaps several times, or given as a mapping. "" stands for every owner."""
+    if isinstance(values, Mapping):
+        values = [f"{owner}={choice}" for owner, choice in values.items()]
+    found: dict[str, list[str]] = {}
+    for text in [values] if isinstance(values, str) else values or ():
+        owner, _, choice = str(text).rpartition("=")
+        choice = choice.strip().lower().replace("gray", "grey").replace("_", "-")
+        if owner and owners is not None and owner not in owners:
+            raise unknown_choice(f"name in {flag_of(name)}", owner, owners)
+        if choice not in choices:
+            raise unknown_choice(flag_of(name), choice, choices)
+        found.setdefault(owner, []).append(choice)
+    return found
 
 
 def flag_of(name: str) -> str:

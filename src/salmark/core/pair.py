@@ -40,6 +40,10 @@ class Truth(_Deriving, ABC):
     @abstractmethod
     def pair(self, values: np.ndarray, protocol: Any) -> Pair: ...
 
+    def targets(self) -> tuple[np.ndarray, np.ndarray, float] | None:
+        """Rows and columns where a good map is bright, and the share of the image that they stand for."""
+        return None
+
     @abstractmethod
     def digest(self) -> bytes:
         """Eight bytes that are the same for every file that holds this truth."""

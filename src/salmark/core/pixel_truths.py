@@ -1,13 +1,16 @@
 """A data set whose truth is one image file for each map."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from types import MappingProxyType
 from typing import Any
 
+from salmark.core.options import MISTAKES
 from salmark.core.pair import Truth
 from salmark.core.plan import Plan
 from salmark.core.settings import Settings
 from salmark.core.task import PixelTask, TruthSource
+from salmark.io.images import image_shape
 from salmark.io.photos import read_photo
 from salmark.io.sources import Source
 
@@ -17,6 +20,7 @@ class PixelTruths(TruthSource):
     task: PixelTask
     source: Source
     photos: Source | None = None
+    corrections = MappingProxyType({name: f"--correct truth={name}" for name in MISTAKES[:3]})
 
     def __post_init__(self) -> None:
         self.images, self.clips, self.notes = list(self.source.files), self.source.clips, self.source.notes
@@ -30,14 +34,21 @@ class PixelTruths(TruthSource):
 
     def load(self, image: str, protocol: Any) -> tuple[Truth, Hashable]:
         pixels, facts = self.source.read(image)
-        photo = None if self.photos is None else read_photo(self.photos.files[image], fit=pixels.shape)
+        photo = (
+            None if self.photos is None else read_photo(self.photos.files[image], fit=image_shape(self.path_of(image)))
+        )
         return self.task.truth_of(pixels, photo), facts
 
     def settle(self, facts: Mapping[str, Any]) -> list[str]:
         misread = self.source.settle(facts)
-        if self.source.reading and self.source.reading.text:
-            self.notes.append(self.source.reading.text)
+        self.reading = self.source.reading
         return misread
+
+    def correct(self, mistakes: Collection[str]) -> None:
+        self.source.corrections = mistakes
+
+    def path_of(self, image: str) -> str:
+        return self.source.files[image]
 
     def pixels(self) -> tuple[int, int]:
         return self.source.pixels()

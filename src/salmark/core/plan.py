@@ -18,8 +18,10 @@ class Plan:
     locations: list[str] = field(default_factory=list)
     """Of all the inputs, as absolute patterns."""
     notes: list[str] = field(default_factory=list)
+    probed: frozenset[str] = frozenset()
+    """The images that are tried for mistakes."""
 
     def part(self, images: Sequence[str]) -> "Plan":
         """What a worker needs to score these images."""
         maps = {model: source.part(images) for model, source in self.maps.items()}
-        return Plan(self.name, list(images), self.truth.part(images), maps)
+        return Plan(self.name, list(images), self.truth.part(images), maps, probed=self.probed.intersection(images))

@@ -1,7 +1,7 @@
 """What the pipeline asks of a kind of truth."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,8 +10,10 @@ from salmark.core.measure import Measure, Quantity, Tallier
 from salmark.core.options import Options
 from salmark.core.pair import Truth
 from salmark.core.protocol import Protocol
+from salmark.errors import SalmarkError
 from salmark.io.layout import Inputs
-from salmark.io.readings import Reader
+from salmark.io.maps import MapReader
+from salmark.io.readings import Reader, Reading
 from salmark.parallel.workers import Compute
 
 if TYPE_CHECKING:
@@ -31,10 +33,14 @@ class TruthSource(ABC):
     clips: dict[str, str]
     """Clip by image; empty unless the truth is video."""
     notes: list[str]
+    reading: Reading | None = None
+    """Known once it is settled."""
     references: Mapping[str, Reference] = {}
     """By name, the rows that come from the truth alone."""
     choices: tuple[str, ...] = ()
     """The protocol's fields that can affect those rows."""
+    corrections: Mapping[str, str] = {}
+    """For the mistakes that this truth may hold, the option that undoes each."""
 
     @abstractmethod
     def narrow(self, plan: "Plan", settings: "Settings") -> list[str]:
@@ -51,6 +57,15 @@ class TruthSource(ABC):
     @abstractmethod
     def settle(self, facts: Mapping[str, Any]) -> list[str]:
         """Decide the reading from the facts of every image, and return those that were loaded otherwise."""
+
+    def correct(self, mistakes: Collection[str]) -> None:
+        """Undo these mistakes in every file."""
+        own = " or ".join(self.corrections.values())
+        raise SalmarkError(f"--correct does not serve this truth. {f'Pass {own}.' if own else 'Mend its files.'}")
+
+    def path_of(self, image: str) -> str | None:
+        """The image file that holds an image's truth, if there is one."""
+        return None
 
     @abstractmethod
     def pixels(self) -> tuple[int, int]:
@@ -94,8 +109,9 @@ class Task(ABC):
     ) -> tuple[Truth, Protocol, list[str]]:
         """The same for one image in memory, whose map has this shape."""
 
-    @abstractmethod
-    def map_reader(self, options: Options) -> Reader: ...
+    def map_reader(self, kind: str | None, model: str = "") -> Reader:
+        """For one model's maps, whose kind the user may state."""
+        return MapReader(kind, model)
 
     @abstractmethod
     def methods(self, protocol: Any) -> Iterable[str]:

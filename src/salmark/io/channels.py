@@ -3,15 +3,17 @@
 import numpy as np
 
 from salmark.arrays import frozen, full_scale
-from salmark.errors import FileError
 from salmark.jit import kernel
 
 # JPEG and WebP leave a little colour on grey images.
 _TINT = 12 / 255
 _TINTED_SHARE = 0.002
+_CLEAR_SHARE = 0.01
+LARGEST_CLASS, VOID = 20, 255
+"""Grades of a mask start above the one, and the other marks pixels without a label."""
 
 
-def in_standard_type(pixels: np.ndarray, origin: object) -> np.ndarray:
+def in_standard_type(pixels: np.ndarray) -> np.ndarray:
     """Convert types that have no conventional white, such as int64, by the range of their values."""
     if not pixels.dtype.isnative:
         pixels = pixels.astype(pixels.dtype.newbyteorder())
@@ -19,25 +21,55 @@ def in_standard_type(pixels: np.ndarray, origin: object) -> np.ndarray:
         return pixels
     if pixels.dtype == bool:
         return np.multiply(pixels, 255, dtype=np.uint8)
-    low, high = pixels.min(), pixels.max()
     if pixels.dtype.kind == "f":
-        if not (np.isfinite(low) and np.isfinite(high)):
-            raise FileError(origin, "holds NaN or infinity. Mend the program that made it.")
         return pixels.astype(np.float32 if pixels.itemsize <= 4 else np.float64, copy=False)
-    if low < 0 or high > 65535:
-        return pixels.astype(np.float64)
-    if high == 1:
-        return in_standard_type(pixels != 0, origin)
-    return pixels.astype(np.uint8 if high <= 255 else np.uint16)
+    low, high = pixels.min(), pixels.max()
+    return pixels.astype(np.float64 if low < 0 or high > 65535 else np.uint8 if high <= 255 else np.uint16)
 
 
 def split_alpha(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-    """Separate the colours from the alpha channel, which counts only if some pixel is mostly transparent."""
     if pixels.ndim == 2 or pixels.shape[2] == 3:
         return pixels, None
-    colours = pixels[..., 0] if pixels.shape[2] == 2 else pixels[..., :3]
-    alpha = pixels[..., -1]
-    return colours, alpha if alpha.min() < full_scale(alpha) / 2 else None
+    return pixels[..., 0] if pixels.shape[2] == 2 else pixels[..., :3], pixels[..., -1]
+
+
+def has_shape(alpha: np.ndarray | None) -> bool:
+    """Whether alpha holds more than a few clear pixels or an even veil."""
+    if alpha is None:
+        return False
+    high = alpha.max()
+    return bool(high == 0 or np.count_nonzero(alpha < 0.98 * high) >= _CLEAR_SHARE * alpha.size)
+
+
+def is_two_valued(plane: np.ndarray, high: float) -> bool:
+    """Whether it holds nothing but 0 and `high`, its maximum."""
+    if plane.dtype.kind == "u" and high == full_scale(plane):
+        return below_white(plane) == 0
+    return all(((part == 0) | (part == high)).all() for part in (plane[::16], plane))
+
+
+def below_white(plane: np.ndarray) -> int:
+    """The highest value of an unsigned plane that is not white."""
+    return max(0, int((plane + plane.dtype.type(1)).max()) - 1)
+
+
+def is_whole(plane: np.ndarray) -> bool:
+    return plane.dtype.kind != "f" or all((part == np.rint(part)).all() for part in (plane[::16], plane))
+
+
+def are_labels(indices: np.ndarray, palette: np.ndarray) -> bool:
+    """Whether the indices name things, and are not just a way to store the colours."""
+    is_grey = np.ptp(palette[:, :3], axis=1) == 0
+    used = np.flatnonzero(np.bincount(indices.ravel(), minlength=256))
+    shows_white_on_grey = is_grey[used].all() and palette[used, 0].max() > 128
+    brightness = palette[:, :3].max(axis=1)
+    black_is_elsewhere = brightness[0] > 0 and (brightness[used] == 0).any()
+    is_translucent = (palette[used, 3] < 255).any()
+    return not (is_grey.all() or shows_white_on_grey or black_is_elsewhere or is_translucent)
+
+
+def brightest(colours: np.ndarray) -> np.ndarray:
+    return np.maximum(np.maximum(colours[..., 0], colours[..., 1]), colours[..., 2])
 
 
 def as_grey(colours: np.ndarray) -> np.ndarray | None:

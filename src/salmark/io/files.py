@@ -1,15 +1,18 @@
-"""The one way to the user's input files."""
+"""The one way to the user's input files, which may lie in a zip archive."""
 
 import errno
 import os
+import re
+import stat
 import threading
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import IO
+from typing import IO, Any
 
 from salmark.errors import FileError, SalmarkError, counted, some
+from salmark.io import archives
 
 FilePath = str | os.PathLike[str]
 
@@ -17,41 +20,63 @@ MAX_PIXELS = 250_000_000
 UNREADABLE = "cannot be read: it is empty, cut short, damaged or not an image. Write or copy it again."
 ABSENT = f"cannot be opened ({os.strerror(errno.ENOENT)}). Check the path."
 
+_POINTER_BYTES = 400
+_MOST_MEMBER_BYTES = 8 * MAX_PIXELS + 10**6
 _GLOBAL_SETTINGS = threading.RLock()
 
 
 def exists(path: FilePath) -> bool:
-    return os.path.lexists(path)
+    found = archives.inside(os.fspath(path))
+    return found[1] is not None if found else os.path.lexists(path)
 
 
 def is_file(path: FilePath) -> bool:
-    return os.path.isfile(path)
+    return exists(path) and not is_folder(path)
 
 
 def is_folder(path: FilePath) -> bool:
-    return os.path.isdir(path)
+    found = archives.inside(os.fspath(path))
+    return found[1] in found[0].folders if found else os.path.isdir(path)
 
 
-def is_clutter(name: str) -> bool:
-    """Whether an operating system or an archiver left this file or folder."""
-    return name.startswith(".") or name in ("__MACOSX", "__pycache__", "@eaDir", "Thumbs.db", "desktop.ini")
+def resolved(path: str) -> str:
+    """An archive stands in for a missing folder of its name."""
+    parts = path.split("/")
+    for depth in () if exists(path) else range(1, len(parts) + 1):
+        head = "/".join(parts[:depth])
+        if head and not os.path.lexists(head) and os.path.isfile(head + archives.SUFFIX):
+            return head + archives.SUFFIX + path[len(head) :]
+    return path
+
+
+def folder_name(path: str) -> str:
+    """The path as `resolved` takes it: without an archive's extension, unless a folder has that name."""
+    plain = path[: -len(archives.SUFFIX)]
+    return plain if path.endswith(archives.SUFFIX) and not os.path.lexists(plain) else path
 
 
 def entries(folder: str) -> dict[str, bool]:
     """By name, whether each thing in a folder is a folder too. Clutter is left out."""
     if not is_folder(folder):
         return {}
+    if found := archives.inside(folder):
+        archive, inner = found
+        is_namesake = archive.wrapper.lower() + archives.SUFFIX == os.path.basename(archive.path).lower()
+        listing = archive.folders[inner or archive.wrapper * is_namesake]
+        return {name: is_subfolder for name, is_subfolder in listing.items() if not archives.is_clutter(name)}
     try:
-        with os.scandir(folder) as found:
-            return {entry.name: entry.is_dir() for entry in found if not is_clutter(entry.name)}
+        with os.scandir(folder) as things:
+            return {entry.name: _is_subfolder(entry) for entry in things if not archives.is_clutter(entry.name)}
     except OSError as error:
         raise SalmarkError(f"{folder} cannot be listed ({error.strerror}). Check its rights.") from error
 
 
 def walk(folder: str, *, nested: bool = True, above: tuple[str, ...] = ()) -> Iterator[str]:
-    """The files in a folder, as paths below it with forward slashes."""
+    """The files in a folder, as paths below it with forward slashes. An archive among them is not entered."""
+    if (found := archives.inside(folder)) and found[1] == "" and found[0].wrapper:
+        folder = f"{folder}/{found[0].wrapper}"
     if (real := os.path.realpath(folder)) in above:
-        return
+        raise SalmarkError(f"{folder} is a link that loops: it leads to a folder above itself. Remove it.")
     for name, is_subfolder in entries(folder).items():
         if not is_subfolder:
             yield name
@@ -60,20 +85,48 @@ def walk(folder: str, *, nested: bool = True, above: tuple[str, ...] = ()) -> It
 
 
 def open_file(path: FilePath) -> IO[bytes]:
-    return open(path, "rb")
+    if found := archives.inside(os.fspath(path)):
+        archive, inner = found
+        if inner is None or inner not in archive.members:
+            raise FileNotFoundError(path)
+        if (size := archive.members[inner].file_size) > _MOST_MEMBER_BYTES:
+            raise FileError(path, f"expands to {size / 1e9:.1f} GB, which is above the limit. Extract the archive.")
+        return _unless_pointer(path, size, archive.open(inner))
+    status = os.stat(path)
+    if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
+        raise FileError(path, "is a pipe or a device, not a file. Save its content as a file.")
+    return _unless_pointer(path, status.st_size, open(path, "rb"))
 
 
 def read_file(path: FilePath) -> bytes:
     with reading(path), open_file(path) as file:
-        return file.read()
+        # Without a size, a member that understates its own would be expanded whole.
+        return file.read(size_of(path) + 1)
 
 
 def size_of(path: FilePath) -> int:
     """0 for a file that cannot be opened."""
     try:
-        return os.stat(path).st_size
-    except OSError:
+        found = archives.inside(os.fspath(path))
+        return found[0].members[found[1] or ""].file_size if found else os.stat(path).st_size
+    except (OSError, KeyError):
         return 0
+
+
+def _is_subfolder(entry: os.DirEntry[str]) -> bool:
+    # A broken link to a file is named if that file is needed. One to a folder would hide files in silence.
+    if entry.is_symlink() and not os.path.exists(entry):
+        if "." not in entry.name:
+            raise SalmarkError(f"{entry.path} is a link that loops or leads nowhere. Mend or remove it.")
+        return False
+    return entry.is_dir()
+
+
+def _unless_pointer(path: FilePath, size: int, file: Any) -> IO[bytes]:
+    if size < _POINTER_BYTES and re.match(rb"version \S*git-lfs", file.peek(_POINTER_BYTES)):
+        file.close()
+        raise SalmarkError(f"{path} is a Git LFS pointer, not the file itself. Run `git lfs pull` in its repository.")
+    return file
 
 
 def check_size(path: FilePath, height: int, width: int) -> None:
@@ -91,12 +144,14 @@ def reading(path: FilePath) -> Iterator[None]:
     except SalmarkError:
         raise
     except FileNotFoundError as error:
-        raise FileError(path, ABSENT) from error
+        raise FileError(path, "is a link that leads nowhere. Mend it." if os.path.islink(path) else ABSENT) from error
     except (PermissionError, IsADirectoryError) as error:
         raise FileError(path, f"cannot be opened ({error.strerror}). Check the path and its rights.") from error
     except MemoryError as error:
         raise FileError(path, "does not fit in memory. Close other programs or use fewer --workers.") from error
     except BaseException as error:
+        if isinstance(error, OSError) and error.errno == errno.ELOOP:
+            raise FileError(path, "is a link that loops. Mend or remove it.") from error
         # A panic in Rust is no Exception, and its class cannot be imported.
         if isinstance(error, Exception) or type(error).__name__ == "PanicException":
             raise FileError(path, UNREADABLE) from error

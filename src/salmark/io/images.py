@@ -1,4 +1,4 @@
-"""Image, .npy and .mat files to raw pixels, whatever those pixels mean."""
+"""Image, .npy and .mat files to pictures."""
 
 import io
 import math
@@ -7,14 +7,16 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from os import fspath
-from typing import IO, TYPE_CHECKING, NamedTuple
+from typing import IO, TYPE_CHECKING
 
 import kornia_rs
 import numpy as np
 
 from salmark.errors import FileError
+from salmark.io import tiff
 from salmark.io.files import FilePath, check_size, open_file, reading, size_of, without_warnings
 from salmark.io.matlab import read_variables
+from salmark.io.pictures import EXIF_ORIENTATION, Picture, Shape, orientation_of, picture_of, planar
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -23,48 +25,58 @@ JPEG_SUFFIXES = (".jpg", ".jpeg", ".jfif")
 PHOTO_SUFFIXES = (*JPEG_SUFFIXES, ".png", ".bmp", ".tif", ".tiff", ".webp", ".gif", ".pgm", ".ppm", ".pbm")
 PIXEL_SUFFIXES = (*PHOTO_SUFFIXES, ".npy", ".mat")
 
-_PILLOW_FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "GIF", "PPM")
+_PILLOW_FORMATS = ("PNG", "JPEG", "BMP", "WEBP", "GIF", "PPM")
 _PNG_START = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
 _PNG_HEADER, _PNG_CHECKSUM, _PNG_INTERLACING = slice(12, 29), slice(29, 33), 28
 _PNG_LAYOUTS = {0: "mono", 2: "rgb", 6: "rgba"}
 _PNG_CHANNELS = {"mono": 1, "rgb": 3, "rgba": 4}
-_LARGE_FILE_BYTES = 20_000_000
+_PNG_GREY_AND_ALPHA, _PNG_TAGS_BYTES = 4, 4096
+_LARGE_FILE_BYTES, _MOST_BYTES_A_PIXEL = 50_000_000, 48
 
 
-class Picture(NamedTuple):
-    pixels: np.ndarray
-    """H×W, or H×W×C with the channels grey and alpha, RGB, or RGBA."""
-    palette: np.ndarray | None = None
-    """256 RGBA colours, if the pixels are indices."""
-
-
-def decode(path: FilePath) -> Picture:
+def decode(path: FilePath, fit: Shape | None = None) -> Picture:
+    """Upright, as `Picture.upright` says."""
     name = fspath(path).lower()
     with reading(path):
         if name.endswith(".npy"):
             return Picture(_read_npy(path))
         if name.endswith(".mat"):
-            return Picture(_only_matrix(path))
+            return Picture(planar(_only_matrix(path), path))
+        size = size_of(path)
+        # Its header may refuse a large file, and must do so before that fills the memory.
+        if size > _LARGE_FILE_BYTES and size > _LARGE_FILE_BYTES + _MOST_BYTES_A_PIXEL * math.prod(image_shape(path)):
+            raise FileError(path, "holds far more than the pixels of one image. Save it again.")
         with open_file(path) as file:
-            if size_of(path) > _LARGE_FILE_BYTES:
-                # Its header may refuse it, and must do so before it fills the memory.
-                image_shape(path)
-            content = file.read()
-        return _decode_png(path, content) or _decode_with_pillow(path, content)
+            content = file.read(size + 1)
+        if content.startswith(tiff.STARTS):
+            return tiff.read_tiff(path, io.BytesIO(content)).upright(fit)
+        picture = _decode_png(path, content) or _decode_with_pillow(path, content)
+        if content.startswith(_PNG_START) and b"eXIf" in content:
+            with _opened(path, content) as image:
+                picture = picture._replace(orientation=image.getexif().get(EXIF_ORIENTATION, 1))
+        return picture.upright(fit)
 
 
-def image_shape(path: FilePath) -> tuple[int, int]:
-    """Height and width as stored, from the header where the format has one."""
+def image_shape(path: FilePath) -> Shape:
+    """The upright height and width, from the header where the format has one."""
     name = fspath(path).lower()
     if name.endswith(".mat"):
-        height, width = planar(decode(path).pixels, path).shape[:2]
+        height, width = decode(path).pixels.shape[:2]
         return height, width
     with reading(path), open_file(path) as file:
-        header = _npy_shape(path, file) if name.endswith(".npy") else _png_header(path, file.read(_PNG_CHECKSUM.stop))
-    if header:
-        return header[:2]
-    with opened(path) as image:
-        return image.height, image.width
+        if name.endswith(".npy"):
+            return _npy_shape(path, file)
+        start = file.read(_PNG_TAGS_BYTES)
+        if (header := _png_header(path, start)) and b"eXIf" not in start:
+            return header[:2]
+        if start.startswith(tiff.STARTS):
+            file.seek(0)
+            pixels, _, orientation = tiff.read_tiff(path, file, header_only=True)
+            height, width = pixels.shape
+        else:
+            with _opened(path) as image:
+                height, width, orientation = image.height, image.width, orientation_of(image)
+    return (width, height) if orientation in range(5, 9) else (height, width)
 
 
 def pixels_in(paths: Sequence[str]) -> tuple[int, int]:
@@ -85,25 +97,8 @@ def _pixels(path: str) -> int:
         return 0
 
 
-def planar(pixels: np.ndarray, origin: object) -> np.ndarray:
-    """Drop the axes of length 1 that networks add, and put any channels last."""
-    while pixels.ndim > 2 and pixels.shape[0] == 1:
-        pixels = pixels[0]
-    if pixels.ndim == 3 and pixels.shape[2] == 1:
-        pixels = pixels[..., 0]
-    if pixels.ndim == 3 and pixels.shape[2] > 4 and pixels.shape[0] == 3:
-        pixels = np.moveaxis(pixels, 0, -1)
-    is_image = pixels.ndim == 2 or (pixels.ndim == 3 and pixels.shape[2] <= 4)
-    if not is_image or pixels.size == 0 or pixels.dtype.kind not in "buif":
-        raise FileError(
-            origin,
-            f"holds {pixels.dtype} values of shape {pixels.shape}. Give one height × width array of numbers.",
-        )
-    return pixels
-
-
 @contextmanager
-def opened(path: FilePath, content: bytes | None = None) -> Iterator["Image"]:
+def _opened(path: FilePath, content: bytes | None = None) -> Iterator["Image"]:
     """Open an image in Pillow under our size limit, which is above Pillow's own."""
     from PIL import Image
 
@@ -120,18 +115,6 @@ def opened(path: FilePath, content: bytes | None = None) -> Iterator["Image"]:
                 yield image
         finally:
             Image.MAX_IMAGE_PIXELS = pillow_limit
-
-
-@contextmanager
-def verified(path: FilePath, content: bytes | None = None) -> Iterator["Image"]:
-    """Open an image for its pixels. Pillow's decoding alone does not check a PNG's checksums."""
-    with opened(path, content) as image:
-        if image.format != "PNG":
-            yield image
-            return
-        image.verify()
-    with opened(path, content) as image:
-        yield image
 
 
 def _check_webp_size(path: FilePath) -> None:
@@ -166,6 +149,10 @@ def _decode_png(path: FilePath, content: bytes) -> Picture | None:
     layout = _PNG_LAYOUTS.get(colour_type)
     if (depth, layout) == (1, "mono") and content[_PNG_INTERLACING] == 0:
         return Picture(_decode_bits(content, height, width))
+    if (depth, colour_type) == (16, _PNG_GREY_AND_ALPHA):
+        import imagecodecs
+
+        return Picture(imagecodecs.png_decode(content))
     if layout is None or depth < 8:
         return None
     decoder = kornia_rs.io.decode_image_png_u8 if depth == 8 else kornia_rs.io.decode_image_png_u16
@@ -194,23 +181,14 @@ def _decode_bits(content: bytes, height: int, width: int) -> np.ndarray:
 
 
 def _decode_with_pillow(path: FilePath, content: bytes) -> Picture:
-    with verified(path, content) as image:
+    if content.startswith(_PNG_START):
+        # Decoding alone does not check the checksums.
+        with _opened(path, content) as image:
+            image.verify()
+    with _opened(path, content) as image:
         if image.format != "MPO" and getattr(image, "n_frames", 1) > 1:
             raise FileError(path, "holds several frames. Save each frame as a file of its own.")
         return picture_of(image)
-
-
-def picture_of(image: "Image") -> Picture:
-    if image.mode == "P":
-        indices, image = np.asarray(image), image.copy()
-        image.apply_transparency()
-        colours = np.array(image.getpalette("RGBA"), np.uint8).reshape(-1, 4)
-        return Picture(indices, np.pad(colours, ((0, 256 - len(colours)), (0, 0)), mode="edge"))
-    if image.mode == "1":
-        return Picture(np.asarray(image).view(np.uint8) != 0)
-    if image.mode in ("CMYK", "YCbCr", "LAB", "RGBX"):
-        return Picture(np.asarray(image.convert("RGB")))
-    return Picture(np.asarray(image))
 
 
 def _npy_shape(path: FilePath, file: IO[bytes]) -> tuple[int, int]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from salmark.errors import SalmarkError, some
-from salmark.io import files, patterns, toolkit
+from salmark.io import archives, files, patterns, toolkit
 from salmark.io.files import FilePath
 from salmark.io.images import PIXEL_SUFFIXES
 
@@ -79,10 +79,13 @@ def find_models(maps: Maps) -> dict[str, ByDataset]:
         pattern = patterns.normalised(location)
         if name is None and not patterns.has(pattern, "model") and not files.exists(pattern):
             pattern = re.sub(r"(?<![^/])\*(?![^/])", "{model}", pattern, count=1)
+        _refuse_other_archive(pattern)
         if toolkit.is_config(pattern):
             configured |= toolkit.read_methods(pattern)
         elif patterns.has(pattern, "model"):
             found = [name] if name else _values(pattern, "model")
+            for other in patterns.paths_of(pattern, "model"):
+                _refuse_other_archive(other)
             entries += [(model, patterns.fill(pattern, "model", model)) for model in found]
         elif name or len(given) == 1 or not _is_stray(pattern):
             entries.append((name, pattern))
@@ -99,9 +102,18 @@ def find_models(maps: Maps) -> dict[str, ByDataset]:
 
 
 def _is_stray(path: str) -> bool:
-    """Whether a shell's maps/* took in something that is no model, such as a README or an archive."""
+    """Whether a shell's maps/* took in something that is no model, such as a README."""
     is_other_file = files.is_file(path) and not path.lower().endswith(PIXEL_SUFFIXES)
     return is_other_file or os.path.basename(path) == "__MACOSX"
+
+
+def _refuse_other_archive(path: str) -> None:
+    if (
+        path.lower().endswith(archives.OTHER_SUFFIXES)
+        and os.path.isfile(path)
+        and not os.path.isdir(path.rsplit(".", 1)[0].removesuffix(".tar"))
+    ):
+        raise SalmarkError(f"{path} is an archive, but not a zip archive. Extract it, or move it away.")
 
 
 def _split_name(item: FilePath) -> tuple[str | None, FilePath]:
@@ -121,7 +133,9 @@ def _values(pattern: str, field: str) -> list[str]:
 
 
 def _fixed_parts(location: str) -> list[str]:
-    return [part for part in os.path.abspath(location).split(os.sep) if part and not patterns.has_field(part)]
+    parts = os.path.abspath(location).split(os.sep)
+    parts = [os.path.basename(files.folder_name(os.sep.join(parts[: depth + 1]))) for depth in range(len(parts))]
+    return [part for part in parts if part and not patterns.has_field(part)]
 
 
 def _distinct_names(locations: list[str]) -> list[str]:

@@ -4,7 +4,6 @@ import io
 import math
 import struct
 import zlib
-from os import fspath
 from typing import Any
 
 import numpy as np
@@ -29,19 +28,17 @@ def read_variables(path: FilePath) -> dict[str, Any]:
         version = matlab.matfile_version(file)[0]
         if version == 2:
             import h5py
-            from pymatreader import read_mat
 
-            with h5py.File(path) as store:
+            with h5py.File(file) as store:
                 _check_sizes(path, [entry.shape[::-1] for entry in store.values() if isinstance(entry, h5py.Dataset)])
-            variables = read_mat(fspath(path))
+                variables = {name: _from_hdf5(entry) for name, entry in store.items() if not name.startswith("#")}
         else:
             if size_of(path) * _BEST_COMPRESSION > MAX_PIXELS:
                 _check_sizes(path, [shape for _, shape, _ in matlab.whosmat(file)])
             file.seek(0)
-            content = file.read()
+            content = file.read(size_of(path))
             if version == 1:
                 _check_variables(memoryview(content))
-            # pymatreader would take three times as long, to convert every struct.
             variables = matlab.loadmat(io.BytesIO(content))
     return {name: _plain(value, path) for name, value in variables.items() if not name.startswith("__")}
 
@@ -62,7 +59,7 @@ def structs(value: Any, field: str) -> list[Any]:
             return []
         if not isinstance(value[field], list):
             return [value]
-        # pymatreader gives a struct array as one list for each field.
+        # Version 7.3 stores a struct array as one list for each field.
         return [dict(zip(value, entry, strict=True)) for entry in zip(*value.values(), strict=True)]
     if isinstance(value, np.ndarray):
         if value.dtype.names:
@@ -79,6 +76,24 @@ def _check_sizes(path: FilePath, shapes: list[tuple[int, ...]]) -> None:
     for shape in shapes:
         height, *others = [side for side in shape if side > 4] or [1]
         check_size(path, height, math.prod(others))
+
+
+def _from_hdf5(entry: Any) -> Any:
+    """Version 7.3 stores structs as groups, cells as references, and every array transposed."""
+    kind = entry.attrs.get("MATLAB_class", b"")
+    if "MATLAB_sparse" in entry.attrs:
+        from scipy.sparse import csc_matrix
+
+        parts = [entry[name][()] if name in entry else np.empty(0, int) for name in ("data", "ir", "jc")]
+        return csc_matrix(tuple(parts), (int(entry.attrs["MATLAB_sparse"]), len(parts[2]) - 1))
+    if not hasattr(entry, "dtype"):
+        return {name: _from_hdf5(field) for name, field in entry.items()}
+    values = np.empty(0) if entry.attrs.get("MATLAB_empty") else entry[()].T
+    if values.dtype == object:
+        return [_from_hdf5(entry.file[reference]) for reference in values.ravel("F")]
+    if kind in (b"char", "char"):
+        return values.astype("<u2").tobytes().decode("utf-16-le")
+    return values.squeeze()
 
 
 def _plain(value: Any, path: FilePath) -> Any:

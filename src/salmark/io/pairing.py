@@ -7,10 +7,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from salmark.errors import SalmarkError, counted
-from salmark.io.sources import Source, image_key
+from salmark.io.sources import Source, image_key, without_truth_word
 
-_TRUTH_WORD = r"(?:gt|masks?|labels?|seg|segmentation|anno|annotation|matte|alpha|fixmap|fixpts)"
-_TRUTH_AFFIX = re.compile(rf"[_\-. ]{_TRUTH_WORD}$|(?<![^/]){_TRUTH_WORD}[_\-. ]")
+_MAP_WORD = re.compile(r"pred|sal|out|res|prob|map")
 _PROBES = 12
 
 Affix = tuple[str, str]
@@ -21,6 +20,7 @@ class _Match:
     keys: list[str | None]
     note: str = ""
     rival: str = ""
+    pattern: str = ""
 
     @property
     def size(self) -> int:
@@ -34,7 +34,17 @@ def pair(images: Sequence[str], source: Source) -> Source:
     for fit in _fits([image_key(name) for name in images], path_of, source):
         if fit.size > best.size:
             best = fit
-        if best.size == len(images):
+        # Names that match exactly may still belong to copies of the truth or of the photos.
+        if (
+            fit.pattern
+            and fit.size == best.size == len(images)
+            and not best.note
+            and set(fit.keys).isdisjoint(best.keys)
+        ):
+            _refuse_beside_copies(path_of[str(best.keys[0])], path_of[str(fit.keys[0])], fit.pattern, source.location)
+        if best.size == len(images) and (
+            best.note or len(path_of) < 2 * len(images) or source.reader is None or "{image}" in source.location
+        ):
             break
     if best.rival:
         raise SalmarkError(best.rival)
@@ -42,7 +52,18 @@ def pair(images: Sequence[str], source: Source) -> Source:
     if unused := len(path_of) - best.size:
         notes.append(f"Ignored {counted(unused, 'file')} in {source.location} with no truth.")
     files = {image: path_of[key] for image, key in zip(images, best.keys, strict=True) if key is not None}
-    return replace(source, files=files, clips={}, notes=notes)
+    clip_of = {image_key(name): clip for name, clip in source.clips.items()}
+    clips = {image: clip_of[key] for image, key in zip(images, best.keys, strict=True) if key in clip_of}
+    return replace(source, files=files, clips=clips, notes=notes)
+
+
+def _refuse_beside_copies(exact: str, other: str, pattern: str, location: str) -> None:
+    stem = image_key(os.path.splitext(os.path.basename(exact))[0])
+    if without_truth_word(stem) != stem or _MAP_WORD.search(pattern.replace("{image}", "").lower()):
+        raise SalmarkError(
+            f"Several files in {location} fit one image, such as {os.path.basename(exact)} and "
+            f"{os.path.basename(other)}. Choose with a pattern such as '{location}/{pattern}'."
+        )
 
 
 def _fits(wanted: list[str], path_of: dict[str, str], source: Source) -> Iterator[_Match]:
@@ -50,11 +71,11 @@ def _fits(wanted: list[str], path_of: dict[str, str], source: Source) -> Iterato
     yield _Match([key if key in path_of else None for key in wanted])
     ways: list[tuple[Callable[[str], str], Callable[[str], str]]] = [
         (str, str),
-        (_without_truth_word, str),
+        (without_truth_word, str),
     ]
     # Only a flat folder may stand for a nested one: train/1 is not test/1.
     if not (any("/" in key for key in wanted) and any("/" in key for key in path_of)):
-        ways += [(_last_part, _last_part), (lambda key: _without_truth_word(_last_part(key)), _last_part)]
+        ways += [(_last_part, _last_part), (lambda key: without_truth_word(_last_part(key)), _last_part)]
     for read_wanted, read_offered in ways:
         names = [read_wanted(key) for key in wanted]
         offered = {read_offered(key): key for key in path_of}
@@ -72,7 +93,7 @@ def _with_longer_file_names(
         return _Match([])
     (affix, best), *others = sorted(fits.items(), key=lambda item: -item[1].size)
     example = path_of[next(key for key in best.keys if key is not None)]
-    pattern = _as_written(affix, example)
+    pattern = best.pattern = _as_written(affix, example)
     best.note = f"Paired {location} by the pattern {pattern}."
     for _, other in others:
         both = [key for key, own in zip(other.keys, best.keys, strict=True) if key and own]
@@ -127,7 +148,3 @@ def _as_written(affix: Affix, example: str) -> str:
 
 def _last_part(key: str) -> str:
     return key.rpartition("/")[2]
-
-
-def _without_truth_word(key: str) -> str:
-    return _TRUTH_AFFIX.sub("", key)

@@ -40,6 +40,7 @@ def named_files(location: str, suffixes: tuple[str, ...], *, nested: bool = True
 
     The name is the path below the folder without its extension, or what stands for {image}.
     """
+    location = resolved(location)
     if not has(location, "image") and files.is_file(location):
         folder, found = os.path.dirname(location), [os.path.basename(location)]
     else:
@@ -53,17 +54,27 @@ def named_files(location: str, suffixes: tuple[str, ...], *, nested: bool = True
             yield match["image"], os.path.join(folder, below)
 
 
+def resolved(pattern: str) -> str:
+    """With an archive in place of a missing folder, as far as the pattern holds no field."""
+    fixed = _FIELD.split(pattern)[0].rpartition("/")[0] if has_field(pattern) else pattern
+    return files.resolved(fixed) + pattern[len(fixed) :]
+
+
+def paths_of(pattern: str, field: str) -> list[str]:
+    """The paths on disk that fit the pattern, as far as the part that holds this field."""
+    return list(_fitting("", _head(pattern, field).split("/")))
+
+
 def values_of(pattern: str, field: str) -> list[str]:
     """The values of one field for which the pattern exists on disk, in natural order."""
-    parts = pattern.split("/")
-    depth = next(index for index, part in enumerate(parts) if has(part, field))
-    head = "/".join(parts[: depth + 1])
+    head = _head(pattern, field)
     expression = as_expression(head)
-    must_be_folder = depth < len(parts) - 1 or "." not in _FIELD.split(head)[-1]
+    must_be_folder = head != resolved(pattern) or "." not in _FIELD.split(head)[-1]
     found = {
         match[field]
-        for path in _fitting("", parts[: depth + 1])
-        if (match := expression.fullmatch(path)) and (files.is_folder(path) or not must_be_folder)
+        for path in paths_of(pattern, field)
+        if (match := expression.fullmatch(files.folder_name(path)) or expression.fullmatch(path))
+        and (files.is_folder(path) or not must_be_folder)
     }
     return sorted(found, key=natural_order)
 
@@ -86,13 +97,19 @@ def natural_order(name: str) -> tuple[str, str]:
     return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name.casefold()), name
 
 
+def _head(pattern: str, field: str) -> str:
+    before, found, after = resolved(pattern).partition(f"{{{field}}}")
+    return before + found + after.partition("/")[0]
+
+
 def _fitting(start: str, parts: list[str]) -> Iterator[str]:
     """The paths that go on from `start` with these parts, in which a field stands for any text."""
     depth = next((index for index, part in enumerate(parts) if has_field(part)), None)
     if depth is None:
-        yield from filter(files.exists, [start + "/".join(parts)])
+        yield from filter(files.exists, [files.resolved(start + "/".join(parts))])
         return
     folder = start + "".join(f"{part}/" for part in parts[:depth])
+    folder = folder and files.resolved(folder[:-1]) + "/"
     fits = re.compile(".*".join(map(re.escape, _FIELD.split(parts[depth])[::2])), re.IGNORECASE | re.DOTALL).fullmatch
     for name in filter(fits, files.entries(folder or ".")):
         yield from _fitting(f"{folder}{name}/", parts[depth + 1 :]) if parts[depth + 1 :] else [folder + name]

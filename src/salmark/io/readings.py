@@ -7,11 +7,11 @@ source's reading treats otherwise are read again. So the result does not depend 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Mapping
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any, NamedTuple
 
 from salmark.errors import SalmarkError, some
-from salmark.io.images import Picture
+from salmark.io.pictures import Picture, picture_from
 
 _NAMES = 5
 
@@ -20,6 +20,8 @@ class Reading(NamedTuple):
     kind: str
     text: str
     """The same in words, with whatever was odd."""
+    rule: Hashable = None
+    """What its reader needs to treat a file. It is not saved."""
 
 
 class Group(NamedTuple):
@@ -51,11 +53,13 @@ class Survey(dict[Any, Group]):
     def joined(self, other: "Survey") -> "Survey":
         return Survey(self | {facts: group.joined(self.get(facts, Group())) for facts, group in other.items()})
 
+    def where(self, **wanted: Any) -> Group:
+        """The files whose facts have these values. A tuple stands for any of its members."""
+        choices = [(name, value if isinstance(value, tuple) else (value,)) for name, value in wanted.items()]
+        return self.group(facts for facts in self if all(getattr(facts, name) in values for name, values in choices))
+
     def group(self, facts: Iterable[Hashable]) -> Group:
-        group = Group()
-        for found in facts:
-            group = group.joined(self[found])
-        return group
+        return reduce(Group.joined, (self[found] for found in facts), Group())
 
     @property
     def size(self) -> int:
@@ -67,6 +71,8 @@ class Reader(ABC):
 
     remedy: str
     """The option that states the reading."""
+    fallback: Hashable
+    """The rule for a file that could not be read alone, until the others tell."""
 
     @abstractmethod
     def look(self, picture: Picture, origin: object) -> tuple[Any, Hashable]:
@@ -77,24 +83,30 @@ class Reader(ABC):
         """Raises if the files allow two readings that give different scores."""
 
     @abstractmethod
-    def treatment(self, facts: Any, kind: str) -> Hashable:
-        """What is done to such a file in a source of this kind. Kinds that give the same pixels give one answer."""
+    def treatment(self, facts: Any, rule: Any) -> Hashable:
+        """What is done to such a file under this rule. Rules that give the same pixels give one answer."""
 
     @abstractmethod
     def convert(self, pixels: Any, treatment: Any) -> Any: ...
 
-    def read(self, picture: Picture, origin: object, kind: str | None) -> tuple[Any, Hashable]:
-        """Until the source's kind is known, the file's own serves."""
-        pixels, facts = self.look(picture, origin)
-        return self.convert(pixels, self.treatment(facts, kind or kind_alone(self, facts))), facts
+    @abstractmethod
+    def inverted(self, pixels: Any) -> Any:
+        """What `convert` gave, with black and white exchanged."""
 
-    def read_alone(self, picture: Picture, origin: str) -> Any:
-        pixels, facts = self.look(picture, origin)
-        return self.convert(pixels, self.treatment(facts, self.decide(Survey.of({origin: facts}), origin).kind))
+    def treat(self, facts: Hashable, reading: Reading | None) -> Hashable:
+        """Until the source's reading is known, the file's own serves."""
+        reading = reading or _reading_alone(self, facts)
+        return self.treatment(facts, reading.rule if reading else self.fallback)
+
+    def read_alone(self, values: Any, origin: str) -> Any:
+        """A picture, an array, a tensor or a Pillow image that is a source of its own."""
+        pixels, facts = self.look(values if isinstance(values, Picture) else picture_from(values, origin), origin)
+        reading = _reading_alone(self, facts) or self.decide(Survey.of({"it": facts}), origin)
+        return self.convert(pixels, self.treat(facts, reading))
 
 
 @lru_cache(4096)
-def kind_alone(reader: Reader, facts: Hashable) -> str:
+def _reading_alone(reader: Reader, facts: Hashable) -> Reading | None:
     with suppress(SalmarkError):
-        return reader.decide(Survey.of({"": facts}), "").kind
-    return "grey"
+        return reader.decide(Survey.of({"": facts}), "")
+    return None

@@ -4,17 +4,21 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from salmark.errors import SalmarkError, counted, some
 from salmark.io import patterns
 from salmark.io.images import JPEG_SUFFIXES, PHOTO_SUFFIXES, PIXEL_SUFFIXES, decode, pixels_in
-from salmark.io.readings import Reader, Reading, Survey, kind_alone
+from salmark.io.pictures import Shape
+from salmark.io.readings import Reader, Reading, Survey
 
 Role = Literal["map", "mask", "photo", "density", "point image"]
 
+TRUTH_WORD = r"(?:gt|masks?|labels?|seg|segmentation|anno|annotation|matte|alpha|fixmap|fixpts)"
+
+_TRUTH_AFFIX = re.compile(rf"[_\-. ]{TRUTH_WORD}$|(?<![^/]){TRUTH_WORD}[_\-. ]")
 # MIT1003 keeps both kinds in one folder.
 _ENDING_OF_ROLE = {"density": "_fixmap", "point image": "_fixpts"}
 
@@ -30,27 +34,46 @@ class Source:
     reader: Reader | None = None
     reading: Reading | None = None
     """None until the facts of all its files are known."""
+    corrections: Collection[str] = ()
+    """Mistakes in its files, which the user asks to undo."""
 
     def part(self, images: Iterable[str]) -> "Source":
         return replace(self, files={image: self.files[image] for image in images}, clips={}, notes=[])
 
-    def read(self, image: str) -> tuple[Any, Hashable]:
-        """One file's pixels and facts."""
+    def decoded(self, encoding: str | None) -> "Source":
+        """With the names that are not UTF-8 read in this encoding, as in an archive from Chinese Windows."""
+
+        def decode_name(name: str) -> str:
+            is_text = encoding is None or not re.search("[\udc80-\udcff]", name)
+            return name if is_text else name.encode(errors="surrogateescape").decode(str(encoding), "surrogateescape")
+
+        files = {decode_name(name): path for name, path in self.files.items()}
+        return replace(
+            self, files=files, clips={decode_name(name): decode_name(clip) for name, clip in self.clips.items()}
+        )
+
+    def read(self, image: str, fit: Shape | None = None) -> tuple[Any, Hashable]:
+        """One file's pixels and facts. `fit` is the shape of its truth."""
         assert self.reader is not None
         path = self.files[image]
-        return self.reader.read(decode(path), path, self.reading.kind if self.reading else None)
+        picture = decode(path, fit)
+        for mistake in ("upside-down", "transposed"):
+            if mistake in self.corrections:
+                picture = picture._replace(orientation=4 if mistake == "upside-down" else 5).upright()
+        pixels, facts = self.reader.look(picture, path)
+        pixels = self.reader.convert(pixels, self.reader.treat(facts, self.reading))
+        return self.reader.inverted(pixels) if "inverted" in self.corrections else pixels, facts
 
     def settle(self, facts: Mapping[str, Hashable]) -> list[str]:
         """Decide the reading from these images' facts, and return the ones that were read otherwise."""
         if self.reading is not None or (reader := self.reader) is None:
             return []
         survey = Survey.of(facts)
-        self.reading = reader.decide(survey, self.location)
-        misread = {
-            found
-            for found in survey
-            if reader.treatment(found, kind_alone(reader, found)) != reader.treatment(found, self.reading.kind)
-        }
+        reading = reader.decide(survey, self.location)
+        self.reading = reading._replace(
+            text=reading.text + "".join(f"; corrected as {name}" for name in self.corrections)
+        )
+        misread = {found for found in survey if reader.treat(found, None) != reader.treat(found, reading)}
         return [image for image, found in facts.items() if found in misread]
 
     def pixels(self) -> tuple[int, int]:
@@ -60,6 +83,10 @@ class Source:
 def image_key(name: str) -> str:
     """Two names with one key mean the same image, whatever the file system did to them."""
     return name.lower() if name.isascii() else unicodedata.normalize("NFC", name).casefold()
+
+
+def without_truth_word(key: str) -> str:
+    return _TRUTH_AFFIX.sub("", key)
 
 
 def list_images(location: str | os.PathLike[str], role: Role, reader: Reader | None = None) -> Source:
@@ -79,9 +106,10 @@ def list_images(location: str | os.PathLike[str], role: Role, reader: Reader | N
         if not patterns.exists(source.location):
             raise SalmarkError(f"Nothing was found at {source.location}. Check the path to the {role} files.")
         raise SalmarkError(
-            f"{source.location} has no {role} files. They end in {', '.join(_suffixes(role))}; check the path."
+            f"{source.location} has no {role} files. They end in {', '.join(_suffixes(role))}; check the path. "
+            "For files in a zip archive, name the archive."
         )
-    source.files = dict(_one_file_each(_of_role(found, role), role, source))
+    source.files = dict(_one_file_each(_of_role(found, role, source), role, source))
     return source
 
 
@@ -89,7 +117,21 @@ def _suffixes(role: Role) -> tuple[str, ...]:
     return PHOTO_SUFFIXES if role == "photo" else PIXEL_SUFFIXES
 
 
-def _of_role(found: list[tuple[str, str]], role: Role) -> list[tuple[str, str]]:
+def _of_role(found: list[tuple[str, str]], role: Role, source: Source) -> list[tuple[str, str]]:
+    if role in ("mask", "photo"):
+        # Scans and their masks often share a folder, as x.png and x_mask.png.
+        keys = {name: image_key(name) for name, _ in found}
+        marked = {plain for key in keys.values() if (plain := without_truth_word(key)) != key}
+        if marked and 2 * len(marked.intersection(keys.values())) > len(marked):
+            kept = [
+                (name, path)
+                for name, path in found
+                if bool(re.search(TRUTH_WORD, keys[name].rpartition("/")[2]) and keys[name] not in marked)
+                == (role == "mask")
+            ]
+            others = counted(len(found) - len(kept), "photo" if role == "mask" else "mask")
+            source.notes.append(f"Passed over {others} in {source.location}.")
+            return kept
     ending = _ENDING_OF_ROLE.get(role)
     if ending is None:
         return found
@@ -98,7 +140,7 @@ def _of_role(found: list[tuple[str, str]], role: Role) -> list[tuple[str, str]]:
 
 def _one_file_each(found: list[tuple[str, str]], role: Role, source: Source) -> list[tuple[str, str]]:
     clashes = _clashes(found)
-    if clashes and _are_photos_beside_grey_files(clashes):
+    if 2 * len(clashes) > sum(not _is_jpeg(path) for _, path in found) and _are_photos_beside_grey_files(clashes):
         kept = [(name, path) for name, path in found if _is_jpeg(path) == (role == "photo")]
         others = "other file" if role == "photo" else "JPEG photo"
         source.notes.append(f"Passed over {counted(len(found) - len(kept), others)} in {source.location}.")

@@ -35,7 +35,7 @@ class OnnxSettings:
     activation: Literal["none", "sigmoid", "softmax", "exp"]
     width: _Side | None = None
     height: _Side | None = None
-    divide_by: tuple[_Divisor, ...] = (255.0,)
+    divide_by: tuple[_Divisor, ...] | None = None
     channels: Literal["rgb", "bgr"] = "rgb"
     layout: Literal["nchw", "nhwc"] = "nchw"
     output: int | str = 0
@@ -53,7 +53,7 @@ def onnx_model(path: Path) -> Model:
             f"{path} needs a card that says how to run it. Put a table like this in {card_path}:{_EXAMPLE}"
         )
     with located(f"{card_path}, [onnx]"):
-        predictor = OnnxFile(path.resolve(), _settings_from(settings), str(path.stat().st_mtime_ns))
+        predictor = OnnxFile(path.absolute(), _settings_from(settings), str(path.stat().st_mtime_ns))
     with located(card_path):
         card = card_from(table)
     # Reports a missing extra now, before any work starts.
@@ -95,7 +95,7 @@ class OnnxFile:
         session = _session(self)
         (inlet,) = session.get_inputs()
         size = self._input_size(inlet.shape, rgb.shape[:2])
-        batch = self._batch(resize(rgb, size, cv2.INTER_LINEAR))
+        batch = self._batch(resize(rgb, size, cv2.INTER_LINEAR), takes_bytes=inlet.type == "tensor(uint8)")
         feed = {inlet.name: np.ascontiguousarray(batch, _INPUT_TYPES.get(inlet.type, np.float32))}
         (output,) = session.run([self._output_name(session)], feed)
         return to_prediction(self._activated(output), input_size=size, photo_size=rgb.shape[:2])
@@ -118,10 +118,14 @@ class OnnxFile:
             )
         return height, width
 
-    def _batch(self, rgb: np.ndarray) -> np.ndarray:
+    def _batch(self, rgb: np.ndarray, *, takes_bytes: bool) -> np.ndarray:
         settings = self.settings
         pixels = (rgb if settings.channels == "rgb" else rgb[..., ::-1]).astype(np.float32)
-        pixels /= np.array(settings.divide_by, np.float32)
+        if takes_bytes and (any(settings.mean) or {*settings.std, *(settings.divide_by or ())} != {1}):
+            raise self._mismatch(
+                "The network takes 8-bit pixels as they are. State mean = 0 and std = 1, and no divide_by."
+            )
+        pixels /= np.array(settings.divide_by or (1 if takes_bytes else 255), np.float32)
         pixels -= np.array(settings.mean, np.float32)
         pixels /= np.array(settings.std, np.float32)
         return (pixels.transpose(2, 0, 1) if settings.layout == "nchw" else pixels)[np.newaxis]

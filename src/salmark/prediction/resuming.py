@@ -12,8 +12,8 @@ import numpy as np
 
 from salmark.errors import FileError, SalmarkError
 from salmark.io.files import read_file
-from salmark.io.maps import read_map
-from salmark.io.photos import photo_shape, read_photo
+from salmark.io.images import decode, image_shape
+from salmark.io.photos import read_photo
 from salmark.models import Model
 from salmark.models.cards import located
 from salmark.prediction.models import eight_bits
@@ -41,7 +41,7 @@ class Photo(NamedTuple):
         if self.fit is None:
             return content
         # The truth can overrule an EXIF rotation only if it lies the other way.
-        height, width = photo_shape(self.path)
+        height, width = image_shape(self.path)
         return content + " across" * ((self.fit[0] - self.fit[1]) * (height - width) < 0)
 
 
@@ -84,7 +84,7 @@ def still_made(model: Model, earlier: Iterable[tuple[Photo, Path, Recipe]]) -> d
             try:
                 if photo.digest() != recipe.photo:
                     continue
-                rgb, levels = photo.read(), read_map(path)
+                rgb, levels = photo.read(), decode(path).pixels
             except FileError:
                 continue
             with located(photo.path):

@@ -67,13 +67,15 @@ def _attack(ordeal: Ordeal) -> tuple[Outcomes, list[FileError]]:
     rgb = photo.read()
     size = (rgb.shape[0], rgb.shape[1])
     truth: Any = plan.truth.load(photo.name, protocol)[0]
-    region = resized(truth.region.picture(), size, "nearest") > 0
+    region, void = resized(truth.region.pixels.view(np.uint8), size, "nearest") > 0, truth.region.void
+    void = None if void is None else resized(void.view(np.uint8), size, "nearest") > 0
     names = [*(model.name for model in ordeal.models), *ordeal.returned]
     clean = {name: resized(plan.maps[name].read(photo.name)[0], size, protocol.resizing) for name in names}
     outcomes: Outcomes = {name: {} for name in names}
     errors: list[FileError] = []
     for key, attack in ATTACKS.items():
-        attacked, mask = attack.on_photo(rgb, photo.name, settings.testing.seed), Mask(attack.on_region(region))
+        attacked, moved = attack.on_photo(rgb, photo.name, settings.testing.seed), attack.on_region(region)
+        mask = Mask(moved, None, None if void is None else attack.on_region(void) & ~moved)
         if ordeal.export is not None:
             write_marked(exported_path(ordeal.export, photo.name, key), attacked, "attack")
         maps = {}

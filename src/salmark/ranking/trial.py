@@ -10,10 +10,10 @@ from salmark.core.plan import Plan
 from salmark.core.settings import Settings
 from salmark.errors import FileError, SalmarkError, counted, some, unknown_choice
 from salmark.io.files import collecting, raise_for
-from salmark.io.maps import MapReader
+from salmark.io.images import image_shape
+from salmark.io.maps import AS_WRITTEN, MapReader
 from salmark.io.marked_images import earlier_recipes, refuse_stray_names
 from salmark.io.pairing import pair
-from salmark.io.photos import photo_shape
 from salmark.io.sources import Source, list_images
 from salmark.parallel.workers import Compute
 from salmark.prediction.folders import Target, predict_photos, prepared
@@ -122,7 +122,7 @@ class Trial:
         errors: list[FileError] = []
         for photo in photos.values():
             with collecting(errors):
-                photo_shape(photo.path)
+                image_shape(photo.path)
         raise_for(errors)
         return photos, with_object
 
@@ -137,12 +137,12 @@ class Trial:
                 "Add them, or pass the --sample and --seed of the run that exported the images."
             )
         self.notes += source.notes
-        return replace(source, reading=clean.reading)
+        return replace(source, reading=clean.reading, corrections=clean.corrections)
 
 
 def _maps_of(target: Target, photos: Mapping[str, Photo]) -> Source:
     files = {name: str(target.map_of(photo)) for name, photo in photos.items()}
-    return Source(str(target.folder), files, reader=MapReader())
+    return Source(str(target.folder), files, reader=MapReader(), reading=AS_WRITTEN)
 
 
 def _folder_name(model: str) -> str:

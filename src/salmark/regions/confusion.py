@@ -129,7 +129,12 @@ def _alignment(map_offset: float, mask_offset: float) -> float:
 
 
 def selected_pixels(pair: MaskPair) -> np.ndarray:
-    return pair.derived(tally).counts
+    """Without the void pixels, which are black: only a threshold that selects every pixel selects them."""
+    counts = pair.derived(tally).counts
+    if void_area := pair.mask.void_area:
+        counts = counts.copy()
+        counts[BACKGROUND, counts[BACKGROUND] == counts[BACKGROUND, 0]] -= void_area
+    return counts
 
 
 def confusion_of(counts: np.ndarray, columns: slice) -> Confusion:
@@ -182,9 +187,14 @@ def _f_of_means(terms: np.ndarray, protocol: RegionProtocol) -> np.ndarray:
 
 
 def auc(pair: MaskPair) -> float:
-    if pair.values.dtype == np.uint8 and (histogram := pair.derived(tally).histogram) is not None:
+    if (
+        pair.mask.void is None
+        and pair.values.dtype == np.uint8
+        and (histogram := pair.derived(tally).histogram) is not None
+    ):
         return auc_of_histograms(histogram[OBJECT], histogram[BACKGROUND])
-    inside, outside = pair.values[pair.mask.pixels], pair.values[~pair.mask.pixels]
+    pixels, void = pair.mask.pixels, pair.mask.void
+    inside, outside = pair.values[pixels], pair.values[~(pixels if void is None else pixels | void)]
     inside.sort()
     outside.sort()
     return auc_of_sorted(inside, outside)

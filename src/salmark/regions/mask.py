@@ -1,6 +1,7 @@
 """A mask, and one map beside it."""
 
 import hashlib
+from typing import Any
 
 import numpy as np
 
@@ -8,17 +9,22 @@ from salmark.arrays import frozen, full_scale
 from salmark.core.pair import Pair, Truth
 from salmark.core.resizing import resized
 from salmark.errors import SalmarkError
+from salmark.io.map_forms import OVERSHOOT
 from salmark.jit import kernel
 from salmark.regions.protocol import RegionProtocol
 
+VOID_GREY = 96
+_TARGETS = 251
+
 
 class Mask(Truth):
-    """A boolean plane, and the RGB photo if some measure needs it."""
+    """A boolean plane, and the RGB photo if some measure needs it. Void pixels are background in that plane."""
 
-    def __init__(self, pixels: np.ndarray, photo: np.ndarray | None = None) -> None:
+    def __init__(self, pixels: np.ndarray, photo: np.ndarray | None = None, void: np.ndarray | None = None) -> None:
         super().__init__()
         self.pixels = frozen(pixels)
-        self.photo = photo
+        self.photo, self.void = photo, void
+        self.void_area = 0 if void is None else int(np.count_nonzero(void))
         self.shape: tuple[int, int] = pixels.shape
         flat = self.pixels.reshape(-1)
         self.runs: np.ndarray = _runs(flat, np.flatnonzero(flat[1:] != flat[:-1]), self.shape[1])
@@ -29,7 +35,7 @@ class Mask(Truth):
 
     @property
     def share(self) -> float:
-        return self.area / self.pixels.size
+        return self.area / max(1, self.pixels.size - self.void_area)
 
     @property
     def region(self) -> "Mask":
@@ -38,22 +44,52 @@ class Mask(Truth):
     def pair(self, values: np.ndarray, protocol: RegionProtocol) -> "MaskPair":
         return MaskPair(resized(values, self.shape, protocol.resizing), self, protocol)
 
+    def targets(self) -> tuple[np.ndarray, np.ndarray, float] | None:
+        if not 0 < self.area < self.pixels.size:
+            return None
+        rows, starts, stops = self.runs.T
+        ends, places = (stops - starts).cumsum(), (np.arange(_TARGETS) + 0.5) * (self.area / _TARGETS)
+        runs = ends.searchsorted(places, "right")
+        return rows[runs], stops[runs] - (ends[runs] - places.astype(int)), self.area / self.pixels.size
+
     def picture(self) -> np.ndarray:
-        return self.pixels * np.uint8(255)
+        return self.pixels * np.uint8(255) + (0 if self.void is None else self.void * np.uint8(VOID_GREY))
 
     def digest(self) -> bytes:
-        return hashlib.blake2b(np.append(self.runs, self.shape).astype("<i4").tobytes(), digest_size=8).digest()
+        digest = hashlib.blake2b(np.append(self.runs, self.shape).astype("<i4").tobytes(), digest_size=8)
+        digest.update(b"" if self.void is None else np.packbits(self.void).tobytes())
+        return digest.digest()
 
 
 class MaskPair(Pair):
     """The scaled map is p = (values − black) / (white − black).
 
     Kernels work on `values` as they are, so that no pixel is converted to float more often than it must be.
+    Void pixels are black in them, so measures of structure see those as background that is correctly predicted.
     """
 
     def __init__(self, values: np.ndarray, mask: Mask, protocol: RegionProtocol) -> None:
         super().__init__()
-        self.values, self.mask, self.protocol = frozen(values), mask, protocol
+        self.mask, self.protocol = mask, protocol
+        self.scaling = "none" if mask.area == 0 and not protocol.scores_empty else protocol.scaling
+        if mask.void is not None:
+            if mask.void_area == values.size:
+                raise SalmarkError("has a mask that is void throughout. Leave that image out with --list.")
+            values = np.where(mask.void, self._black_of(values[~mask.void]), values)
+        if (
+            values.dtype.kind == "f"
+            and self.scaling != "min-max"
+            and -OVERSHOOT <= values.min() <= values.max() <= 1 + OVERSHOOT
+        ):
+            values = values.clip(0, 1)
+        self.values = frozen(values)
+
+    def _black_of(self, scored: np.ndarray) -> Any:
+        low = scored.min()
+        # A constant map is not stretched, so 0 beside it must not be either.
+        if self.scaling == "min-max" and low == scored.max() and 0 <= low <= full_scale(scored):
+            self.scaling = "none"
+        return low if self.scaling == "min-max" else scored.dtype.type(0)
 
     @property
     def black(self) -> float:
@@ -74,8 +110,7 @@ def _scaled(pair: MaskPair) -> np.ndarray:
 
 
 def _ends(pair: MaskPair) -> tuple[float, float]:
-    is_unstretched = pair.mask.area == 0 and not pair.protocol.scores_empty
-    scaling = "none" if is_unstretched else pair.protocol.scaling
+    scaling = pair.scaling
     low, high, full = float(pair.values.min()), float(pair.values.max()), full_scale(pair.values)
     if scaling == "min-max" and low < high:
         return low, high
@@ -84,8 +119,8 @@ def _ends(pair: MaskPair) -> tuple[float, float]:
         return (low, low + max(1, -low)) if low < 0 else (0.0, low)
     if low < 0 or high > full:
         raise SalmarkError(
-            f"runs from {low:.3g} to {high:.3g}, like logits. Only min-max scaling takes values outside 0..1, "
-            "and a map is not scaled where its mask is empty. Apply the model's sigmoid, or divide by 255."
+            f"runs from {low:.3g} to {high:.3g}, and only min-max scaling takes values outside 0..1. "
+            "A map is not scaled where its mask is empty. Scale the maps to 0..1, or pass --map-kind logits."
         )
     return 0.0, high if scaling == "max" and high > 0 else full
 

@@ -24,18 +24,18 @@ def s_measure(pair: MaskPair) -> float:
 
 
 def _scores(pair: MaskPair) -> tuple[float, float, float]:
-    return _from_moments(pair.derived(tally).moments)
+    return _from_moments(pair.derived(tally).moments, pair.mask.void_area)
 
 
 @kernel
-def _from_moments(moments: np.ndarray) -> tuple[float, float, float]:
+def _from_moments(moments: np.ndarray, void_area: int) -> tuple[float, float, float]:
     area, inside, inside_squares = _over_blocks(moments, OBJECT)
     rest, outside, outside_squares = _over_blocks(moments, BACKGROUND)
     size = area + rest
-    absolute = min(1.0, max(0.0, (area - inside + outside) / size))
-    squared = min(1.0, max(0.0, (area - 2 * inside + inside_squares + outside_squares) / size))
+    absolute = min(1.0, max(0.0, (area - inside + outside) / (size - void_area)))
+    squared = min(1.0, max(0.0, (area - 2 * inside + inside_squares + outside_squares) / (size - void_area)))
     if area == 0 or rest == 0:
-        return absolute, math.sqrt(squared), 1 - absolute
+        return absolute, math.sqrt(squared), 1 - absolute * ((size - void_area) / size)
     objects = area * _evenness(inside / area, area, inside, inside_squares)
     objects += rest * _evenness(1 - outside / rest, rest, outside, outside_squares)
     regions = 0.0

@@ -31,7 +31,7 @@ class Tally(NamedTuple):
     constant block.
     """
     counts: np.ndarray
-    """Of selected pixels, shaped (background, object) × 258 thresholds."""
+    """Of selected pixels, shaped (background, object) × 258 thresholds. Void pixels count as background."""
     histogram: np.ndarray | None
     """Of an 8-bit map's raw levels, shaped (background, object) × 256."""
 
@@ -43,7 +43,7 @@ def tally(pair: MaskPair) -> Tally:
     slack = 2 * float(np.finfo(values.dtype).eps) * max(abs(pair.black), abs(pair.white)) if is_float else 0.0
     slack = min(slack, (pair.white - pair.black) / 1024)
     scale = (pair.black, pair.white, slack, full_scale(values) if protocol.levels == "truncated" else 0.0)
-    rule = (protocol.adaptive_rule == "strict", protocol.blank_map == "everything")
+    rule = (protocol.adaptive_rule == "strict", protocol.blank_map == "everything", pair.mask.void_area)
     groups = pair.mask.derived(_groups)
     if values.dtype == np.uint8:
         return Tally(*_tally_levels(values, _histograms(values, groups), pair.mask.split, scale, rule))
@@ -178,14 +178,14 @@ def _in_unit_range(moments: np.ndarray, scale: tuple) -> np.ndarray:
 def _adaptive_cut(moments: np.ndarray, scale: tuple, rule: tuple) -> float:
     """The adaptive threshold selects the values that are more than this above black."""
     black, white, slack, _ = scale
-    is_strict, blank_selects_everything = rule
+    is_strict, blank_selects_everything, void_area = rule
     count = total = 0.0
     for group in range(8):
         count += moments[group // 2, group % 2, COUNT]
         total += moments[group // 2, group % 2, SUM]
     if total == 0:
         return -np.inf if blank_selects_everything else np.inf
-    twice_mean = 2 * total / count
+    twice_mean = 2 * total / (count - void_area)
     if is_strict:
         return twice_mean + min(slack, twice_mean * 1e-6)
     reached = min(twice_mean, white - black)

@@ -71,6 +71,12 @@ class Signature(NamedTuple):
     text: str
 
 
+class Readings(NamedTuple):
+    """How each source was read."""
+
+    lines: Sequence[str]
+
+
 class Hint(NamedTuple):
     """For a terminal alone."""
 
@@ -117,7 +123,21 @@ class Details(NamedTuple):
     is_open: bool = False
 
 
-Block = str | Table | Legend | Signature | Hint | Verdict | Drawing | Tiles | Bullets | Quotation | Subheading | Details
+Block = (
+    str
+    | Table
+    | Legend
+    | Readings
+    | Signature
+    | Hint
+    | Verdict
+    | Drawing
+    | Tiles
+    | Bullets
+    | Quotation
+    | Subheading
+    | Details
+)
 """A string is a paragraph."""
 
 

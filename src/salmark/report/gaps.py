@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from salmark.report.blocks import Block, Cell, Legend, Signature, Table, number
+from salmark.report.blocks import Block, Cell, Legend, Readings, Signature, Table, number
 from salmark.report.document import Document, Record
-from salmark.report.scores.records import summary_records
+from salmark.report.scores.records import reading_lines, reading_records, summary_records
 from salmark.runs.gaps import Gaps, Key, Shift, values_of
 
 _VISIBLE = 0.0005
@@ -42,6 +42,7 @@ class GapDocument(Document):
             ]
             yield Table(["measure", "model", *self.runs, "the choice behind each gap"], rows, dataset.name, keys=2)
         yield Legend(_LEGEND, title="Scores under each protocol")
+        yield Readings(reading_lines(run))
         yield from (Signature(run.signature) for run in self.runs.values())
 
     def records(self) -> list[Record]:
@@ -67,6 +68,7 @@ class GapDocument(Document):
             "signatures": {name: run.signature for name, run in self.runs.items()},
             "results": [{"protocol": name, **row} for name, run in self.runs.items() for row in summary_records(run)],
             "gaps": [shift._asdict() for shift in self.gaps.shifts],
+            "readings": reading_records(self.runs["standard"]),
             "notes": self.notes,
         }
 

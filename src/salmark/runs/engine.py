@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 
 from salmark.core.accumulator import Accumulator
 from salmark.core.dataset import Dataset
+from salmark.core.mistakes import Probe, probe, suspicions
 from salmark.core.options import Location
 from salmark.core.plan import Plan
 from salmark.core.settings import Settings
-from salmark.errors import FileError
+from salmark.errors import FileError, SalmarkError
 from salmark.io.files import collecting, raise_for, raise_for_unshared
 from salmark.parallel.workers import Compute, run_chunks
 from salmark.runs.breakdown import Breakdown
@@ -30,6 +31,8 @@ class _Findings:
     """By model, or None for the truth, and then by image."""
     errors: dict[str, list[FileError]] = field(default_factory=dict)
     """By image."""
+    probes: dict[str, dict[str, Probe | None]] = field(default_factory=dict)
+    """By model and image."""
 
 
 def evaluate_plans(
@@ -73,6 +76,10 @@ def tally_plans(
     ):
         _fill(found, plans, [_settle(*pair) for pair in zip(plans, found, strict=True)], compute, activity)
     raise_for(error for item in found for errors in item.errors.values() for error in errors)
+    for plan, item in zip(plans, found, strict=True):
+        probes = {model: [*filter(None, map(by_image.get, plan.images))] for model, by_image in item.probes.items()}
+        for suspicion in suspicions(probes, plan.truth.corrections):
+            raise SalmarkError(f"{plan.name}: {suspicion} If nothing is wrong, --as-given goes ahead.")
     return [item.accumulator for item in found]
 
 
@@ -109,6 +116,8 @@ def _fill(
             whole.errors |= part.errors
             for owner, facts in part.facts.items():
                 whole.facts.setdefault(owner, {}).update(facts)
+            for model, probes in part.probes.items():
+                whole.probes.setdefault(model, {}).update(probes)
             finished += len(share) * max(1, len(chunks[index][0].maps))
             compute.progress(activity, finished, total)
 
@@ -128,9 +137,11 @@ def _tally(chunk: tuple[Plan, Settings]) -> _Findings:
                 accumulator.add_tallies(row, name, tallies_of(truth, settings.talliers))
         for model, source in plan.maps.items():
             with collecting(errors):
-                values, found.facts[model][image] = source.read(image)
+                values, found.facts[model][image] = source.read(image, None if truth is None else truth.shape)
                 if truth is not None:
                     accumulator.add_map(row, model, values, truth, source.files[image])
+                    if image in plan.probed:
+                        found.probes.setdefault(model, {})[image] = probe(values, truth)
         if errors:
             found.errors[image] = errors
     return found
@@ -150,7 +161,9 @@ def _cost_of_an_image(plan: Plan, settings: Settings) -> tuple[float, int]:
 def _summarise(plan: Plan, accumulator: Accumulator, breakdowns: Sequence[Breakdown]) -> Iterator[Dataset]:
     clips = [plan.truth.clips[image] for image in plan.images] if plan.truth.clips else None
     whole = accumulator.dataset(plan.name, plan.images, clips)
-    whole.plan = plan
+    whole.plan, whole.reading = plan, plan.truth.reading
+    for model, source in plan.maps.items():
+        whole.models[model].reading = source.reading
     yield whole
     for breakdown in breakdowns:
         for name, rows in breakdown.groups(plan.images, accumulator.shares).items():

@@ -71,7 +71,9 @@ def _renamed(label: str, run: Run, current: set[str]) -> Run:
 
     def models(dataset: Dataset) -> dict[str, ModelScores]:
         return {
-            model: ModelScores({names.get(name, name): scores for name, scores in found.scores.items()}, found.curves)
+            model: dataclasses.replace(
+                found, scores={names.get(name, name): scores for name, scores in found.scores.items()}
+            )
             for model, found in dataset.models.items()
         }
 
@@ -205,7 +207,7 @@ class _Joiner:
         joined = dict(known.models)
         for model, new in dataset.models.items():
             old = joined.get(model, new)
-            joined[model] = ModelScores(old.scores | new.scores, old.curves | new.curves)
+            joined[model] = ModelScores(old.scores | new.scores, old.curves | new.curves, old.reading or new.reading)
         plan = known.plan or dataset.plan
         if known.plan and dataset.plan:
             maps = {model: _respelled(source, known) for model, source in dataset.plan.maps.items()}
@@ -214,7 +216,9 @@ class _Joiner:
             plan = dataclasses.replace(known.plan, maps=maps | known.plan.maps, photos=photos, locations=locations)
         # The files are found by image name, which two runs may spell in different case.
         images = known.images if known.plan or not dataset.plan else dataset.images
-        self.datasets[dataset.name] = dataclasses.replace(known, images=images, models=joined, plan=plan)
+        self.datasets[dataset.name] = dataclasses.replace(
+            known, images=images, models=joined, plan=plan, reading=known.reading or dataset.reading
+        )
 
 
 def _respelled(source: Source, dataset: Dataset) -> Source:

@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Callable, Mapping
-from itertools import groupby
+from dataclasses import replace
 
 from salmark.core.dataset import Video
-from salmark.core.options import Options, given
+from salmark.core.mistakes import PROBES
+from salmark.core.options import MAP_KINDS, MISTAKES, TRUTH, Options, by_owner, given
 from salmark.core.plan import Plan
 from salmark.core.settings import Settings
 from salmark.core.task import TruthSource
@@ -13,10 +14,11 @@ from salmark.errors import SalmarkError, counted, some, unknown_choice
 from salmark.io.layout import ByDataset, Inputs, find_inputs
 from salmark.io.pairing import pair
 from salmark.io.patterns import natural_order
-from salmark.io.sources import image_key, list_images
+from salmark.io.sources import list_images
+from salmark.runs.selection import listed, refuse_own_truth, refuse_shifted, renumbered, trimmed
 from salmark.statistics.paired import Testing
 from salmark.tasks import TASKS
-from salmark.tasks.choosing import choose_measures, choose_protocol, choose_task
+from salmark.tasks.choosing import choose_measures, choose_protocol, choose_task, map_reader
 
 _MISSING = ("error", "common")
 
@@ -38,17 +40,32 @@ def plan_run(
     truths, protocol, lacking = task.open(inputs, protocol, options, notes)
     settings = Settings(task, protocol, measures, options["measures"] is None, testing, video)
     settings = widen(settings.without([*lacking, *["photo"] * (options["images"] is None)]))
+    by_owner(options["map_kind"], "map_kind", models, MAP_KINDS)
+    if "" in by_owner(options["correct"], "correct", [*models, TRUTH], MISTAKES):
+        raise SalmarkError("Say whose files --correct is for, as in --correct truth=inverted or with a model's name.")
     return settings, [_plan(*found, settings, options) for found in zip(inputs, truths, strict=True)]
 
 
 def _plan(inputs: Inputs, truth: TruthSource, settings: Settings, options: Options) -> Plan:
     """Find each model's map, and the photo if photos are given, for the images of the truth."""
+    everything = sorted(truth.images, key=natural_order)
+    corrections = by_owner(options["correct"], "correct", None, MISTAKES)
+    if TRUTH in corrections:
+        truth.correct(corrections[TRUTH])
+    maps = {}
+    for model, location in inputs.maps.items():
+        source = list_images(location, "map", map_reader(settings.task, options, model))
+        source = renumbered(replace(source.decoded(options.get("encoding")), corrections=corrections.get(model, ())))
+        if not options["as_given"]:
+            refuse_shifted(model, source, everything)
+        maps[model] = pair(everything, source)
+    if not truth.clips and (clips := {image: clip for source in maps.values() for image, clip in source.clips.items()}):
+        # A frame without a map lies in the folder of its clip's other frames.
+        clip_of = {image.rpartition("/")[0]: clip for image, clip in clips.items()}
+        truth.clips = {image: clips.get(image) or clip_of.get(image.rpartition("/")[0], "") for image in everything}
     if settings.video != Video() and not truth.clips:
         raise SalmarkError("--trim-frames and --pool-frames are for video. Put {clip} in the path to the truth.")
-    everything = sorted(truth.images, key=natural_order)
-    wanted = _trimmed(_listed(everything, inputs), truth.clips, settings.video.trim_frames)
-    reader = settings.task.map_reader(options)
-    maps = {model: pair(everything, list_images(location, "map", reader)) for model, location in inputs.maps.items()}
+    wanted = trimmed(listed(everything, truth.clips, inputs, options), truth.clips, settings.video.trim_frames)
     photos = pair(everything, list_images(inputs.truth["images"], "photo")) if "images" in inputs.truth else None
     owners = [(model, "map", source) for model, source in maps.items()]
     owners += [("The photo folder", "photo", photos)] if photos else []
@@ -64,7 +81,10 @@ def _plan(inputs: Inputs, truth: TruthSource, settings: Settings, options: Optio
             "No image has all its files. If the names differ, give a pattern such as 'folder/pred{image}.png'. "
             "If the folder holds a folder for each model, pass folder/*."
         )
+        advice += " For names in a regional encoding, pass it, as in --encoding gbk." * (not "".join(wanted).isascii())
         raise SalmarkError("\n".join([*gaps, advice]))
+    if gaps and options["list"] is not None:
+        raise SalmarkError("\n".join([*gaps, "Add the files, as --list requires every image that it names."]))
     if gaps and options["missing"] == "error":
         advice = f"Add the files, or pass --missing common to score the {counted(len(images), 'image')} that all have."
         raise SalmarkError("\n".join([*gaps, advice]))
@@ -73,27 +93,8 @@ def _plan(inputs: Inputs, truth: TruthSource, settings: Settings, options: Optio
     locations = [os.path.abspath(location) for location in (*inputs.truth.values(), *inputs.maps.values())]
     plan = Plan(inputs.name, images, truth, maps, photos, locations, notes)
     plan.images = truth.narrow(plan, settings)
+    if not options["as_given"]:
+        plan.probed = frozenset(plan.images[:: -(-len(plan.images) // PROBES)])
+        for model, source in maps.items():
+            refuse_own_truth(model, source, truth, plan.images)
     return plan
-
-
-def _listed(images: list[str], inputs: Inputs) -> list[str]:
-    if inputs.only is None:
-        return images
-    keys, known = set(map(image_key, inputs.only)), set(map(image_key, images))
-    if absent := [name for name in inputs.only if image_key(name) not in known]:
-        raise SalmarkError(f"The index of {inputs.name} lists images without truth: {some(absent)}. Mend the index.")
-    return [image for image in images if image_key(image) in keys]
-
-
-def _trimmed(images: list[str], clips: Mapping[str, str], count: int) -> list[str]:
-    if not count:
-        return images
-    kept = []
-    for clip, group in groupby(images, clips.get):
-        frames = list(group)
-        if len(frames) <= 2 * count:
-            raise SalmarkError(
-                f"The clip {clip} has only {counted(len(frames), 'frame')}, so none is left. Lower --trim-frames."
-            )
-        kept += frames[count:-count]
-    return kept

@@ -33,9 +33,15 @@ class SavedScores(Struct):
     truth_area: float | None = None
 
 
+class SavedReading(Struct):
+    kind: Word
+    text: str
+
+
 class SavedModel(Struct):
     scores: dict[Name, SavedScores]
     curves: list[Name]
+    reading: SavedReading | None = None
 
 
 class SavedDataset(Struct):
@@ -46,6 +52,7 @@ class SavedDataset(Struct):
     models: dict[str, SavedModel]
     clips: list[str] | None
     parent: str | None
+    reading: SavedReading | None = None
 
 
 class RunFile(Struct, kw_only=True):

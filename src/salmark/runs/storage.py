@@ -19,8 +19,9 @@ from salmark.core.dataset import Dataset, ModelScores, Scores
 from salmark.core.measure import Measure
 from salmark.core.protocol import Protocol
 from salmark.errors import SalmarkError
+from salmark.io.readings import Reading
 from salmark.runs.run import Run
-from salmark.runs.run_file import RunFile, SavedMeasure, SavedModel, Word
+from salmark.runs.run_file import RunFile, SavedMeasure, SavedModel, SavedReading, Word
 from salmark.statistics.resampling import RESAMPLES
 from salmark.tasks import task_named
 
@@ -145,6 +146,7 @@ def _describe_measure(measure: Measure) -> dict[str, Any]:
 
 def _describe_dataset(dataset: Dataset) -> dict[str, Any]:
     fields = {name: value for name, value in vars(dataset).items() if name != "plan"}
+    fields["reading"] = _describe_reading(dataset.reading)
     fields["models"] = {
         model: {
             "scores": {
@@ -152,10 +154,19 @@ def _describe_dataset(dataset: Dataset) -> dict[str, Any]:
                 for name, scores in found.scores.items()
             },
             "curves": list(found.curves),
+            "reading": _describe_reading(found.reading),
         }
         for model, found in dataset.models.items()
     }
     return fields
+
+
+def _describe_reading(reading: Reading | None) -> dict[str, str] | None:
+    return reading and {"kind": reading.kind, "text": reading.text}
+
+
+def _reading(saved: SavedReading | None) -> Reading | None:
+    return None if saved is None else Reading(saved.kind, saved.text)
 
 
 def _arrays(run: Run) -> Iterator[tuple[tuple[int, int, str, str], np.ndarray]]:
@@ -190,7 +201,11 @@ def _run(saved: RunFile, arrays: _Arrays) -> Run:
             model: _model_scores(listed, arrays, (place, saved.models.index(model)))
             for model, listed in dataset.models.items()
         }
-        fields: dict[str, Any] = {**msgspec.structs.asdict(dataset), "models": models}
+        fields: dict[str, Any] = {
+            **msgspec.structs.asdict(dataset),
+            "models": models,
+            "reading": _reading(dataset.reading),
+        }
         datasets.append(Dataset(**fields))
     task = task_named(saved.truth)
     protocol: Protocol = msgspec.convert(saved.protocol, type(task.protocols["standard"]))
@@ -211,7 +226,9 @@ def _model_scores(listed: SavedModel, arrays: _Arrays, owner: tuple[int, int]) -
         )
         for name, saved in listed.scores.items()
     }
-    return ModelScores(scores, {name: arrays[*owner, "curve", name] for name in listed.curves})
+    return ModelScores(
+        scores, {name: arrays[*owner, "curve", name] for name in listed.curves}, _reading(listed.reading)
+    )
 
 
 def _measure(saved: SavedMeasure) -> Measure:

@@ -40,7 +40,7 @@ def spread(replicates: np.ndarray) -> float:
     return float(np.nanstd(replicates, ddof=1))
 
 
-def half_width(standard_error: float, n: int) -> float:
+def half_width(standard_error: float, n: int, level: float = 0.95) -> float:
     from scipy.special import stdtrit
 
-    return float(stdtrit(n - 1, 0.975)) * standard_error
+    return float(stdtrit(n - 1, (1 + level) / 2)) * standard_error

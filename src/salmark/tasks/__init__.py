@@ -33,7 +33,7 @@ class Extras(fixations.Extras, total=False):
     """What a task can add to an evaluation."""
 
 
-class MeterChoices(masks.Choices, total=False):
+class MeterChoices(masks.Labels, masks.Choices, total=False):
     """The choices of the tasks that a `Meter` serves."""
 
 

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from functools import cache
 
 from salmark.core.measure import Measure
-from salmark.core.options import Options, flag_of, given, options_in
+from salmark.core.options import MAP_KINDS, Options, by_owner, flag_of, given, options_in
 from salmark.core.protocol import Protocol
 from salmark.core.task import Task
 from salmark.errors import SalmarkError, unknown_choice
+from salmark.io.readings import Reader
 from salmark.regions import catalogue as regions
 from salmark.regions.registry import MEASURES
 from salmark.tasks import TASKS, task_named
@@ -34,6 +35,12 @@ def choose_protocol(task: Task, options: Options) -> Protocol:
             raise unknown_choice(f"protocol for {task.name}", protocol, protocols)
         protocol = protocols[protocol]
     return protocol.overridden(**given(options, options_in(protocol.options)))
+
+
+def map_reader(task: Task, options: Options, model: str = "") -> Reader:
+    """Maps in memory belong to no named model."""
+    kinds = by_owner(options["map_kind"], "map_kind", None if model else [""], MAP_KINDS)
+    return task.map_reader(next(reversed(kinds.get(model) or kinds.get("", [])), None), model)
 
 
 def choose_measures(task: Task, names: str | Iterable[str] | None) -> list[Measure]:

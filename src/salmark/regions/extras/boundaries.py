@@ -56,12 +56,15 @@ def mean_boundary_accuracy(pair: MaskPair) -> float:
     else:
         selected = pair.values > pair.values.dtype.type(_MIDPOINT * full)
     is_right = selected == pair.mask.pixels
-    return float(sum(np.count_nonzero(is_right & band) / area for band, area in pair.mask.derived(_bands)) / _BANDS)
+    return float(
+        sum(np.count_nonzero(is_right & band) / max(1, area) for band, area in pair.mask.derived(_bands)) / _BANDS
+    )
 
 
 def _bands(mask: Mask) -> list[tuple[np.ndarray, int]]:
     radii = [1 + int((sum(mask.shape) / 300 - 1) / _BANDS * step) for step in range(_BANDS)]
-    bands = {radius: _band(mask.pixels, radius) for radius in set(radii)}
+    scored = True if mask.void is None else ~mask.void
+    bands = {radius: _band(mask.pixels, radius) & scored for radius in set(radii)}
     return [(bands[radius], int(np.count_nonzero(bands[radius]))) for radius in radii]
 
 

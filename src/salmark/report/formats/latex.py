@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from salmark.report.blocks import Block, Cell, Legend, Signature, Table, Verdict
+from salmark.report.blocks import Block, Cell, Legend, Readings, Signature, Table, Verdict
 from salmark.report.escaping import for_latex
 
 PREAMBLE = r"""% Needs \usepackage{booktabs,graphicx}.
@@ -30,13 +30,15 @@ class _Span(NamedTuple):
 def as_latex(blocks: Iterable[Block]) -> str:
     groups: list[tuple[list[Table], Legend]] = []
     tables: list[Table] = []
-    closing = ""
+    closing = comments = ""
     for block in blocks:
         if isinstance(block, Table):
             tables.append(block)
         elif isinstance(block, Legend):
             groups.append((tables, block))
             tables = []
+        elif isinstance(block, Readings):
+            comments += "".join(f"% Read {for_latex(line)}\n" for line in block.lines)
         elif isinstance(block, Signature):
             closing += rf" {{\scriptsize Signature: {for_latex(block.text.replace('|', ', '))}.}}"
         elif isinstance(block, Verdict):
@@ -45,8 +47,10 @@ def as_latex(blocks: Iterable[Block]) -> str:
     floats = [
         item for place, group in enumerate(groups[-1:] + groups[:-1]) for item in _floats(*group, closing * (not place))
     ]
-    return PREAMBLE + "\n".join(
-        item + "\\clearpage\n" * (place % _FLOATS_AT_ONCE == 0) for place, item in enumerate(floats, 1)
+    return (
+        PREAMBLE
+        + comments
+        + "\n".join(item + "\\clearpage\n" * (place % _FLOATS_AT_ONCE == 0) for place, item in enumerate(floats, 1))
     )
 
 

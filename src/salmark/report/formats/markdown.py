@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from salmark.report.blocks import Block, Cell, Legend, Signature, Table, Verdict
+from salmark.report.blocks import Block, Cell, Legend, Readings, Signature, Table, Verdict
 from salmark.report.escaping import for_markdown
 
 
@@ -25,6 +25,8 @@ def _paragraphs(block: Block) -> Iterator[str]:
         yield from (f"### {for_markdown(table.caption)}", markdown_table(heading, rows), for_markdown(table.remark))
     elif isinstance(block, Legend):
         yield for_markdown(block.worded("The best is in bold and the second in italics."))
+    elif isinstance(block, Readings):
+        yield "\n".join(f"- Read {for_markdown(line)}" for line in block.lines)
     elif isinstance(block, Signature):
         yield f"Signature: `{block.text}`"
     elif isinstance(block, Verdict):

@@ -8,7 +8,7 @@ import rich.table
 from rich.console import Console
 from rich.text import Text
 
-from salmark.report.blocks import Block, Cell, Hint, Legend, Signature, Subheading, Table, Verdict
+from salmark.report.blocks import Block, Cell, Hint, Legend, Readings, Signature, Subheading, Table, Verdict
 from salmark.report.escaping import printable
 
 _WIDTH = 100
@@ -43,6 +43,9 @@ def _print(blocks: Iterable[Block], console: Console) -> None:
             console.print(Text(printable(block.worded("* marks the best.")), style="dim"))
         elif isinstance(block, Hint):
             console.print(Text(block.text, style="dim"))
+        elif isinstance(block, Readings):
+            for line in block.lines:
+                console.print(Text(f"Read {printable(line)}", style="dim"), soft_wrap=True)
         elif isinstance(block, Signature):
             # It stays on one line, so that it can be copied.
             console.print(Text(f"Signature: {printable(block.text)}", style="dim"), soft_wrap=True)

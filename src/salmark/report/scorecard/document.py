@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from salmark.ranking.decision import Decision
 from salmark.ranking.evidence import FILE, Evidence
 from salmark.regions.catalogue import ZHANG
-from salmark.report.blocks import Block, Details, Drawing, Section, Signature, Verdict
+from salmark.report.blocks import Block, Details, Drawing, Section, Verdict
 from salmark.report.document import Record
 from salmark.report.formats.data import as_csv
 from salmark.report.scorecard import records, tables, wording
@@ -51,7 +51,7 @@ class ScorecardDocument(RunDocument):
         yield from self.score_blocks() if self.run.datasets else ()
         first, *others = tables.explained_tables(self.decision)
         yield from (block for explained in (*others, first) for block in explained)
-        yield from (Signature(self.signature), Verdict(" ".join(wording.verdict(self.decision))))
+        yield from (*self.closing(), Verdict(" ".join(wording.verdict(self.decision))))
 
     def records(self) -> list[Record]:
         return [{**row, "signature": self.signature} for row in records.table_records(self.decision)]

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
+from salmark.core.options import TRUTH
 from salmark.errors import counted
-from salmark.report.blocks import Block, Hint, Section, Signature
+from salmark.report.blocks import Block, Hint, Readings, Section, Signature
 from salmark.report.document import Document, Record
 from salmark.report.scores import findings, records, sections
 from salmark.report.scores.gallery import Gallery, Pictures
@@ -49,14 +50,29 @@ class RunDocument(Document):
         yield from self.score_blocks()
         if hidden := len(self.run.measures) - len(self.run.shown):
             yield Hint(f"{hidden} more in --format csv; --measures chooses.")
-        yield Signature(self.signature)
+        yield from self.closing()
+
+    def closing(self) -> list[Block]:
+        return [Readings(records.reading_lines(self.run)), Signature(self.signature)]
 
     def score_blocks(self) -> list[Block]:
         return [*(score_table(self.run, dataset) for dataset in self.run.datasets), score_legend(self.run)]
 
     def records(self) -> list[Record]:
-        signature = self.signature
-        return [{**row, "signature": signature} for row in records.summary_records(self.run)]
+        signature, wholes = (
+            self.signature,
+            {dataset.name: dataset.parent or dataset.name for dataset in self.run.datasets},
+        )
+        texts = {(row["dataset"], row["source"]): row["text"] for row in records.reading_records(self.run)}
+        return [
+            {
+                **row,
+                "signature": signature,
+                "reading": texts.get((wholes[row["dataset"]], row["model"])),
+                "truth_reading": texts.get((wholes[row["dataset"]], TRUTH)),
+            }
+            for row in records.summary_records(self.run)
+        ]
 
     def json(self) -> dict[str, Any]:
         return {
@@ -64,6 +80,7 @@ class RunDocument(Document):
             "results": records.summary_records(self.run),
             "comparisons": records.comparison_records(self.run),
             "segmentation": records.segmentation_records(self.run),
+            "readings": records.reading_records(self.run),
             "notes": self.notes,
         }
 
@@ -81,7 +98,7 @@ class RunDocument(Document):
         from salmark.report.formats import data, latex, markdown
         from salmark.report.scores import frames
 
-        blocks = [*self.score_blocks(), Signature(self.signature)]
+        blocks = [*self.score_blocks(), *self.closing()]
         yield "summary.csv", data.as_csv(RunDocument.records(self))
         yield "per_image.csv", frames.per_image(self.run)
         yield "comparisons.csv", frames.comparisons(self.run)
@@ -95,6 +112,7 @@ class RunDocument(Document):
             "Summary": records.summary_records(self.run),
             "Comparisons": [row for row in records.comparison_records(self.run) if row["measure"] in self.run.shown],
             "Segmentation": records.segmentation_records(self.run),
+            "Readings": records.reading_records(self.run),
             "Notes": [{"note": note} for note in (f"Signature: {self.signature}", *self.notes)],
         }
 

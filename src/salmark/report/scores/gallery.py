@@ -137,7 +137,10 @@ class Gallery:
         try:
             if (dataset.name, image) not in self._scenes:
                 self._scenes[dataset.name, image] = _scene(self._run, dataset.plan, image)
-            return _strip(self._scenes[dataset.name, image], dataset.plan.maps[model].read(image)[0])
+            return _strip(
+                self._scenes[dataset.name, image],
+                dataset.plan.maps[model].read(image, self._scenes[dataset.name, image].truth.shape)[0],
+            )
         except SalmarkError:
             return None
 

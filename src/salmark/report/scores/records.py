@@ -1,12 +1,16 @@
 """A run as flat records, which data frames, JSON and CSV all show."""
 
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
 
+from salmark.core.options import TRUTH
 from salmark.report.document import Record
 from salmark.report.escaping import encodable
 from salmark.runs.run import Run
+
+_MOST_LINES = 12
 
 
 def summary_records(run: Run) -> list[Record]:
@@ -38,6 +42,29 @@ def segmentation_records(run: Run) -> list[Record]:
         {"dataset": dataset.name, "model": model, **test._asdict(), "verdict": verdict}
         for dataset in run.datasets
         for model, test, verdict in run.segmentations(dataset)
+    ]
+
+
+def reading_records(run: Run) -> list[Record]:
+    return [
+        {"dataset": dataset.name, "source": source, "kind": reading.kind, "text": reading.text}
+        for dataset in run.wholes
+        for source, reading in [
+            (TRUTH, dataset.reading),
+            *((model, found.reading) for model, found in dataset.models.items()),
+        ]
+        if reading
+    ]
+
+
+def reading_lines(run: Run) -> list[str]:
+    """A line for each source. Where they are many, those with one reading share a line."""
+    rows, lines = reading_records(run), defaultdict(list)
+    for place, row in enumerate(rows):
+        lines[row["dataset"], row["text"], place * (len(rows) <= _MOST_LINES)].append(row["source"])
+    return [
+        f"{f'{dataset}, ' * (len(run.wholes) > 1)}{', '.join(sources)}: {text}."
+        for (dataset, text, _), sources in lines.items()
     ]
 
 

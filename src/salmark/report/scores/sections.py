@@ -11,6 +11,7 @@ from salmark.report.blocks import (
     Details,
     Drawing,
     Quotation,
+    Readings,
     Section,
     Subheading,
     Table,
@@ -19,6 +20,7 @@ from salmark.report.blocks import (
     p_value,
 )
 from salmark.report.scores.gallery import Example, Gallery
+from salmark.report.scores.records import reading_lines
 from salmark.report.scores.tables import (
     describe_cut,
     describe_test,
@@ -55,7 +57,10 @@ def of_scores(run: Run, gallery: Gallery | None) -> list[Section]:
         Section("Curves", curves),
         Section("Tests", list(_tests(run))),
         Section("Gallery", list(_gallery(run, gallery))),
-        Section("Notes", [Bullets(run.notes) if run.notes else "Nothing was left out or resized."]),
+        Section(
+            "Notes",
+            [Readings(reading_lines(run)), Bullets(run.notes) if run.notes else "Nothing was left out or resized."],
+        ),
     ]
 
 

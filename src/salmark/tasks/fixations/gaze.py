@@ -99,6 +99,12 @@ class Gaze(Truth):
             return self.crowd.center_bias(self.clip or self.points, self.shape, self.protocol.center_bandwidth)
         return self._given_baseline
 
+    def targets(self) -> tuple[np.ndarray, np.ndarray, float] | None:
+        if not len(self.every_pixel):
+            return self.region.targets()
+        rows, columns = np.divmod(self.every_pixel[:: 1 + len(self.every_pixel) // 500], self.shape[1])
+        return rows, columns, 0.0
+
     def digest(self) -> bytes:
         digest = hashlib.blake2b(np.append(self.every_pixel, self.shape).astype("<i4").tobytes(), digest_size=8)
         if self._given_density is not None:

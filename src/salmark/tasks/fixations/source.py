@@ -4,6 +4,7 @@ import copy
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,8 @@ from salmark.io.layout import Inputs
 from salmark.io.maps import MapReader
 from salmark.io.marked_images import earlier_recipes, refuse_stray_names, write_marked
 from salmark.io.pairing import pair
-from salmark.io.photos import photo_shape, read_photo
+from salmark.io.photos import read_photo
+from salmark.io.readings import Reading
 from salmark.io.sources import Source, list_images
 from salmark.parallel.workers import Compute, run_chunks
 from salmark.tasks.fixations.crowd import Crowd, Points, Shape
@@ -34,6 +36,8 @@ _CHUNK = 8
 
 
 class GazeSource(TruthSource):
+    corrections = MappingProxyType({"upside-down": "--origin bottom-left", "swapped": "--swap-xy"})
+
     def __init__(self, inputs: Inputs, options: Options, out: str | None) -> None:
         """`out` is a folder for the densities."""
         self.size, self.out, self.notes = options["size"], out, []
@@ -47,7 +51,7 @@ class GazeSource(TruthSource):
             self.recording = read_fixations(inputs.truth["fixations"], fixation_options(options))
             self.images, self.clips, self.notes = self.recording.images, self.recording.clips, [*self.recording.notes]
         if "densities" in inputs.truth:
-            self.densities = list_images(inputs.truth["densities"], "density", MapReader())
+            self.densities = list_images(inputs.truth["densities"], "density", MapReader(signed_are_logits=False))
             if self.recording:
                 self.densities = pair(self.images, self.densities)
             else:
@@ -84,10 +88,11 @@ class GazeSource(TruthSource):
         part.densities, part.photos = (source and source.part(images) for source in (self.densities, self.photos))
         return part
 
-    def load(self, image: str, protocol: FixationProtocol) -> tuple[Gaze, bool]:
-        """The one fact is whether its density is flat."""
+    def load(self, image: str, protocol: FixationProtocol) -> tuple[Gaze, tuple[Any, bool]]:
+        """The facts are those of its density's file, and whether that is flat."""
         path = self.densities.files[image] if self.densities else None
-        density = refuse_points(self.densities.read(image)[0], path) if self.densities else None
+        density, facts = self.densities.read(image) if self.densities else (None, None)
+        density = density if density is None else refuse_points(density, path)
         found: dict[str, Any] = {"density": density, "crowd": self.crowd, "clip": self.clip_crowds.get(image)}
         if self.fixations:
             x, y, observers, shape = self.fixations[image]
@@ -98,15 +103,22 @@ class GazeSource(TruthSource):
             raise FileError(path, f"is not of its image's size, {shape[1]}×{shape[0]}. Check --size or --images.")
         if self.photos is not None:
             found["photo"] = read_photo(self.photos.files[image], fit=shape)
-        return Gaze(shape, protocol, **found), density is not None and bool(density.min() == density.max())
+        return Gaze(shape, protocol, **found), (facts, density is not None and bool(density.min() == density.max()))
 
     def settle(self, facts: Mapping[str, Any]) -> list[str]:
-        if flat := [image for image, is_flat in facts.items() if is_flat]:
+        if flat := [image for image, (_, is_flat) in facts.items() if is_flat]:
             self.notes.append(
                 "Measures of the density have no value where it is flat, "
                 f"in {counted(len(flat), 'image')}: {some(flat)}."
             )
-        return []
+        misread = self.densities.settle({image: found for image, (found, _) in facts.items()}) if self.densities else []
+        texts = [getattr(self.recording, "description", "fixations")] if self.recording else []
+        texts += [f"densities as {self.densities.reading.text}"] if self.densities and self.densities.reading else []
+        self.reading = Reading("fixations" if self.recording else "densities", "; ".join(texts))
+        return misread
+
+    def path_of(self, image: str) -> str | None:
+        return self.densities.files[image] if self.densities else None
 
     def pixels(self) -> tuple[int, int]:
         if self.densities and not self.fixations:
@@ -160,7 +172,7 @@ class GazeSource(TruthSource):
         if self.size is not None and maps:
             return _agreed_shapes(images, list(maps.values()), image_shape)
         if photos:
-            return _agreed_shapes(images, [photos], photo_shape)
+            return _agreed_shapes(images, [photos], image_shape)
         if all(image in self.recording.shapes for image in images):
             return {image: self.recording.shapes[image] for image in images}
         if self.densities:

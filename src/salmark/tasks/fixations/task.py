@@ -18,7 +18,6 @@ from salmark.errors import SalmarkError, counted
 from salmark.io import patterns
 from salmark.io.layout import Inputs
 from salmark.io.maps import MapReader
-from salmark.io.memory import picture_from
 from salmark.regions import notes
 from salmark.regions.confusion import selected_pixels
 from salmark.regions.registry import MEASURES
@@ -88,7 +87,7 @@ class FixationTask(Task):
         _refuse_strays(options, _OF_POINTS, density is not None)
         protocol = _with_blur(protocol, options, density is not None)
         if density is not None:
-            density = refuse_points(MapReader().read_alone(picture_from(density), "The density"), "The density")
+            density = refuse_points(MapReader().read_alone(density, "The density"), "The density")
         shape = next((plane.shape[:2] for plane in (density, photo) if plane is not None), shape)
         shape = shape if options["size"] is None else width_and_height(options["size"], "--size")[::-1]
         if density is not None and density.shape != shape:
@@ -96,13 +95,13 @@ class FixationTask(Task):
         points = None if fixations is None else _points(fixations, shape, "fixations")
         crowd = Crowd([points, _points(others, shape, "other_fixations")]) if points and others is not None else None
         if baseline is not None:
-            baseline = Baseline(MapReader().read_alone(picture_from(baseline), "The baseline").astype(float), shape)
+            baseline = Baseline(MapReader().read_alone(baseline, "The baseline").astype(float), shape)
         gaze = Gaze(shape, protocol, points=points, density=density, crowd=crowd, baseline=baseline, photo=photo)
         offers = {"points": points, "density": gaze.has_density, "other images": crowd, "baseline": baseline or crowd}
         return gaze, protocol, [need for need, offer in offers.items() if not offer]
 
-    def map_reader(self, options: Options) -> MapReader:
-        return MapReader()
+    def map_reader(self, kind: str | None, model: str = "") -> MapReader:
+        return MapReader(kind, model, signed_are_logits=False)
 
     def on_region(self, measure: Measure) -> Measure:
         return catalogue.on_region(measure)

@@ -1,5 +1,6 @@
 """The options and protocols of masks."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, TypedDict
 
@@ -11,11 +12,21 @@ ROLES = {"Files": ("masks",), "Arrays": ("mask",)}
 """The options that give the truth."""
 
 
-class Files(TypedDict, total=False):
+Values = int | str | Sequence[int]
+
+
+class Labels(TypedDict, total=False):
+    object_labels: Annotated[
+        Values | None, Option("The masks' values that are the object; all is all but 0.", "1,3|all")
+    ]
+    void: Annotated[Values | None, Option("The masks' values that are not scored.", "255")]
+
+
+class Files(Labels, total=False):
     masks: Annotated[Location | None, Option("The object masks.", "DIR")]
 
 
-class Arrays(TypedDict, total=False):
+class Arrays(Labels, total=False):
     mask: Annotated[Any, Option("The object mask.")]
 
 

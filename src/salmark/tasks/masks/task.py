@@ -1,6 +1,8 @@
 """The record of masks as the truth."""
 
+import re
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -11,9 +13,8 @@ from salmark.core.options import Options
 from salmark.core.pixel_truths import PixelTruths
 from salmark.core.resizing import resized
 from salmark.core.task import PixelTask
+from salmark.errors import SalmarkError
 from salmark.io.layout import Inputs
-from salmark.io.maps import MapReader
-from salmark.io.memory import picture_from
 from salmark.io.sources import list_images
 from salmark.regions import notes
 from salmark.regions.catalogue import CURVES
@@ -21,7 +22,7 @@ from salmark.regions.confusion import selected_pixels
 from salmark.regions.mask import Mask
 from salmark.regions.registry import MEASURES
 from salmark.tasks.masks.options import PROTOCOLS, MaskProtocol
-from salmark.tasks.masks.reading import MaskReader
+from salmark.tasks.masks.reading import MaskReader, Region
 
 # After the default, the leading columns that BiRefNet's evaluator prints for three tasks, and PraNet's for polyps.
 _SETS = {
@@ -57,22 +58,41 @@ class MaskTask(PixelTask):
         self, inputs: Sequence[Inputs], protocol: MaskProtocol, options: Options, notes: list[str]
     ) -> tuple[list[PixelTruths], MaskProtocol, list[str]]:
         reader = self.truth_reader(protocol, options)
-        return [PixelTruths(self, list_images(item.truth["masks"], "mask", reader)) for item in inputs], protocol, []
+        return (
+            [
+                PixelTruths(self, list_images(item.truth["masks"], "mask", reader).decoded(options.get("encoding")))
+                for item in inputs
+            ],
+            protocol,
+            [],
+        )
 
     def of_arrays(
         self, options: Options, shape: tuple[int, int], photo: np.ndarray | None, protocol: MaskProtocol
     ) -> tuple[Mask, MaskProtocol, list[str]]:
-        pixels = self.truth_reader(protocol, options).read_alone(picture_from(options["mask"]), "The mask")
+        pixels = self.truth_reader(protocol, options).read_alone(options["mask"], "The mask")
         return self.truth_of(pixels, photo), protocol, []
 
     def truth_reader(self, protocol: MaskProtocol, options: Options) -> MaskReader:
-        return MaskReader(protocol.mask_threshold, options.get("mask_threshold") is not None)
+        labels, is_stated = options["object_labels"], options["mask_threshold"] is not None
+        if labels is not None and is_stated:
+            raise SalmarkError("--object-labels and --mask-threshold both say what the object is. Leave one out.")
+        labels = (
+            labels
+            if labels is None
+            else ()
+            if isinstance(labels, str) and labels == "all"
+            else _values(labels, "--object-labels")
+        )
+        void = () if options["void"] is None else _values(options["void"], "--void")
+        if both := set(labels or ()) & set(void):
+            raise SalmarkError(f"{min(both)} is in --object-labels and in --void. Leave it out of one.")
+        return MaskReader(protocol.mask_threshold, is_stated, labels, void)
 
-    def truth_of(self, pixels: np.ndarray, photo: np.ndarray | None) -> Mask:
-        return Mask(pixels, None if photo is None else resized(photo, pixels.shape, "bilinear"))
-
-    def map_reader(self, options: Options) -> MapReader:
-        return MapReader()
+    def truth_of(self, pixels: Region, photo: np.ndarray | None) -> Mask:
+        return Mask(
+            pixels.pixels, None if photo is None else resized(photo, pixels.pixels.shape, "bilinear"), pixels.void
+        )
 
     def on_region(self, measure: Measure) -> Measure:
         return measure
@@ -91,3 +111,13 @@ class MaskTask(PixelTask):
 
 
 TASK = MaskTask()
+
+
+def _values(typed: Any, option: str) -> tuple[int, ...]:
+    """From a number, a list, or text such as 1,3,5-7."""
+    parts = re.split(r"[,，\s]+", typed.strip()) if isinstance(typed, str) else np.ravel(typed).tolist()
+    spans = [re.fullmatch(r"(-?\d+)(?:-(\d{1,5}))?", str(part)) for part in parts]
+    values = [value for span in spans if span for value in range(int(span[1]), int(span[2] or span[1]) + 1)[:65536]]
+    if not (values and all(spans)):
+        raise SalmarkError(f"{option} is {typed!r}. Give whole numbers, such as 1,3 or 1-20.")
+    return tuple(values)

@@ -7,8 +7,8 @@ import numpy as np
 from salmark.errors import FileError, some
 from salmark.io import matlab
 from salmark.io.files import reading
-from salmark.io.images import Picture
 from salmark.io.names import image_names
+from salmark.io.pictures import Picture
 from salmark.tasks.fixations.files import sigmas
 from salmark.tasks.fixations.files.options import FixationOptions
 from salmark.tasks.fixations.files.point_images import lit_points

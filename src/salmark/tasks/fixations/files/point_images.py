@@ -3,7 +3,8 @@
 import numpy as np
 
 from salmark.errors import FileError
-from salmark.io.images import JPEG_SUFFIXES, Picture, planar
+from salmark.io.images import JPEG_SUFFIXES
+from salmark.io.pictures import Picture, planar
 from salmark.tasks.fixations.files.points import Coordinates, Shape
 
 _MOST_COUNTS = 8
@@ -38,9 +39,9 @@ def lit_points(picture: Picture, path: str) -> tuple[Coordinates, Shape]:
 def _plane(picture: Picture, path: str) -> np.ndarray:
     if picture.palette is None and picture.pixels.ndim == 2:
         return planar(picture.pixels, path)
-    from salmark.io.maps import as_map
+    from salmark.io.maps import MapReader
 
-    return as_map(picture, path)
+    return MapReader("grey").read_alone(picture, path)
 
 
 def _are_counts(values: np.ndarray) -> bool:

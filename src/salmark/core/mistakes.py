@@ -1,0 +1,117 @@
+"""Mistakes that only the scores reveal. A few pairs are ranked as they are, and as each mistake would have them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from salmark.core.pair import Truth
+from salmark.statistics.estimates import half_width
+
+PROBES = 64
+"""So many images of a data set are tried."""
+
+_MOVES = ("upside-down", "transposed", "swapped")
+_WORDS = {
+    "upside-down": "y ran upward",
+    "transposed": "rows and columns were exchanged",
+    "swapped": "x and y were swapped",
+}
+_GRID = (np.arange(24) + 0.5) / 24
+# A weak model stays far from these: the classic ones score an AUC of 0.55 or more.
+_MOST_IF_INVERTED, _LEAST_GAIN, _LEAST_IF_MOVED = 0.25, 0.04, 0.6
+_FEWEST_TRUTHS = 4
+
+
+class Probe(NamedTuple):
+    digest: bytes
+    share: float
+    aucs: np.ndarray
+    """As given, and after each of the moves."""
+
+
+def probe(values: np.ndarray, truth: Truth) -> Probe | None:
+    if (targets := truth.derived(type(truth).targets)) is None:
+        return None
+    rows, columns, share = targets
+    height, width = truth.shape
+    down, across = (rows + 0.5) / height, (columns + 0.5) / width
+    places = [(down, across), (1 - down, across), (across, down), (across * width / height, down * height / width)]
+    everywhere = np.sort(_at(values, _GRID[:, None], _GRID), axis=None)
+    found = _at(values, *np.moveaxis(np.array(places), 1, 0))
+    ranks = (everywhere.searchsorted(found, "left") + everywhere.searchsorted(found, "right")).mean(axis=1)
+    # The grid falls on the object too.
+    return Probe(truth.digest(), share, ((ranks / (2 * len(everywhere)) - share / 2) / (1 - share)).clip(0, 1))
+
+
+def suspicions(probes: Mapping[str, Sequence[Probe]], truth_options: Mapping[str, str]) -> Iterator[str]:
+    """By model. `truth_options` undo the mistakes that the truth may hold."""
+    for mistake in ("inverted", *_MOVES):
+        if mistake == "swapped" and mistake not in truth_options:
+            continue
+        suspects = {model: gain for model, found in probes.items() if (gain := _gain(found, mistake))}
+        if not suspects:
+            continue
+        model, (before, after) = max(suspects.items(), key=lambda item: item[1][1])
+        # A model that does well as it is clears the truth.
+        is_cleared = any(
+            np.mean([item.aucs[0] for item in found]) > 0.7
+            for name, found in probes.items()
+            if found and name not in suspects and not _is_indifferent(found, mistake)
+        )
+        remedies = (
+            [f"{truth_options[mistake]} if the mistake is in the truth"]
+            if mistake in truth_options and not is_cleared
+            else []
+        )
+        if mistake != "swapped":
+            remedies.append(
+                f"{' '.join(f'--correct {_quoted(name, mistake)}' for name in suspects)} if it is in the maps"
+            )
+        if mistake == "inverted" and np.mean([item.share for item in probes[model]]) < 0.5:
+            remedies.reverse()
+        if remedies:
+            cause = _WORDS.get(mistake, "the maps or the truth were inverted")
+            yield (
+                f"{model} has an AUC of about {before:.2f}, but would have {after:.2f} if {cause}. "
+                f"Pass {', or '.join(remedies)}."
+            )
+            return
+
+
+def _at(values: np.ndarray, down: np.ndarray, across: np.ndarray) -> np.ndarray:
+    height, width = values.shape
+    return values[(down * height).astype(int).clip(0, height - 1), (across * width).astype(int).clip(0, width - 1)]
+
+
+def _gain(probes: Sequence[Probe], mistake: str) -> tuple[float, float] | None:
+    """The mean AUC as given and after the correction, if that explains the images far better."""
+    if mistake != "inverted":
+        probes = list({item.digest: item for item in probes}.values())
+    if len(probes) < (2 if mistake == "inverted" else _FEWEST_TRUTHS):
+        return None
+    aucs = np.array([item.aucs for item in probes])
+    before = aucs[:, 0]
+    after = 1 - before if mistake == "inverted" else aucs[:, 1 + _MOVES.index(mistake)]
+    if mistake == "inverted":
+        # Objects seldom fill most of the images, so then less evidence will do.
+        is_large = before.mean() < _MOST_IF_INVERTED + 0.15 * (np.mean([item.share for item in probes]) > 0.5)
+    else:
+        is_large = (after - before).mean() > _LEAST_GAIN and after.mean() > _LEAST_IF_MOVED
+    if is_large and (after - before).mean() > half_width(
+        (after - before).std(ddof=1) / len(probes) ** 0.5, len(probes), 0.999
+    ):
+        return before.mean(), after.mean()
+    return None
+
+
+def _is_indifferent(probes: Sequence[Probe], mistake: str) -> bool:
+    """Whether the move hardly changes a model's AUC, as with a blob at the centre."""
+    return (
+        mistake != "inverted"
+        and np.mean([item.aucs[0] - item.aucs[1 + _MOVES.index(mistake)] for item in probes]) < _LEAST_GAIN
+    )
+
+
+def _quoted(model: str, mistake: str) -> str:
+    return f'"{model}={mistake}"' if " " in model else f"{model}={mistake}"

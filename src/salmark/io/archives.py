@@ -1,0 +1,106 @@
+"""Zip archives, read in place. A path leads into one as into a folder: maps.zip/ours/cat.png."""
+
+import io
+import os
+import posixpath
+import re
+import zipfile
+from collections import defaultdict
+from functools import lru_cache
+from typing import IO, Any
+
+from salmark.errors import FileError, SalmarkError
+
+SUFFIX = ".zip"
+OTHER_SUFFIXES = (".tar", ".gz", ".tgz", ".bz2", ".xz", ".rar", ".7z")
+
+_END = re.compile(r"\.zip(?=[/\\]|$)", re.IGNORECASE)
+_IS_ENCRYPTED, _HAS_UTF8_NAME = 0x1, 0x800
+# These methods expand all that they are given at once, so nothing could stop a member that is too large.
+_UNBOUNDED, _MOST_UNBOUNDED_BYTES = (zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA), 200_000_000
+
+
+class Archive:
+    def __init__(self, path: str) -> None:
+        self.path, self._zip = path, zipfile.ZipFile(_Reopened(path))
+        self.members: dict[str, zipfile.ZipInfo] = {}
+        self.folders: dict[str, dict[str, bool]] = defaultdict(dict, {"": {}})
+        """By folder and name, whether each thing in it is a folder too."""
+        for member in self._zip.infolist():
+            name = member.filename
+            if not member.flag_bits & _HAS_UTF8_NAME and member.filename == member.orig_filename.replace(os.sep, "/"):
+                # Such a name is in an unknown encoding. It keeps its bytes, as on a Linux disk.
+                name = name.encode("cp437").decode("utf-8", "surrogateescape")
+            is_folder = name.endswith(("/", "\\"))
+            name = posixpath.normpath("/" + name.replace("\\", "/")).lstrip("/")
+            if not is_folder and self.members.setdefault(name, member).CRC != member.CRC:
+                raise SalmarkError(f"{path} holds two different files called {name}. Make the archive again.")
+            while name:
+                name, _, last = name.rpartition("/")
+                self.folders[name][last], is_folder = is_folder, True
+        tops = {name: is_folder for name, is_folder in self.folders[""].items() if not is_clutter(name)}
+        self.wrapper = next(iter(tops)) if list(tops.values()) == [True] else ""
+        """The one folder that holds everything, which a path may leave out."""
+
+    def find(self, inner: str) -> str | None:
+        names = (inner, f"{self.wrapper}/{inner}")
+        return next((name for name in names if name in self.members or name in self.folders), None)
+
+    def open(self, name: str) -> IO[bytes]:
+        member = self.members[name]
+        if member.flag_bits & _IS_ENCRYPTED:
+            raise SalmarkError(f"{self.path} needs a password. Extract it, and give the folder.")
+        try:
+            if member.compress_type in _UNBOUNDED and member.file_size > _MOST_UNBOUNDED_BYTES:
+                raise NotImplementedError
+            return self._zip.open(member)
+        except NotImplementedError as error:
+            raise SalmarkError(f"{self.path} uses an unusual compression. Extract it, and give the folder.") from error
+
+
+def is_clutter(name: str) -> bool:
+    """Whether an operating system or an archiver left this file or folder."""
+    return name.startswith(".") or name in ("__MACOSX", "__pycache__", "@eaDir", "Thumbs.db", "desktop.ini")
+
+
+def inside(path: str) -> tuple[Archive, str | None] | None:
+    """The archive that a path leads into, and what it names there, if anything."""
+    for end in _END.finditer(path):
+        if os.path.isfile(outer := path[: end.end()]):
+            status = os.stat(outer)
+            archive = _archive(os.path.abspath(outer), status.st_mtime_ns, status.st_size)
+            return archive, archive.find(path[end.end() :].replace(os.sep, "/").strip("/"))
+    return None
+
+
+@lru_cache(256)
+def _archive(path: str, *edition: int) -> Archive:
+    try:
+        return Archive(path)
+    except SalmarkError:
+        raise
+    except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError) as error:
+        raise FileError(path, f"cannot be read as a zip archive ({error}). Download or copy it again.") from error
+
+
+class _Reopened(io.RawIOBase):
+    """A file that is open only while it is read. So Windows can replace it, and forked processes share no position."""
+
+    def __init__(self, path: str) -> None:
+        self._path, self._position, self._size = path, 0, os.path.getsize(path)
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        if (position := offset + (0, self._position, self._size)[whence]) < 0:
+            raise OSError("the file is too short")
+        self._position = position
+        return position
+
+    def read(self, size: int = -1) -> Any:
+        with open(self._path, "rb", buffering=0) as file:
+            file.seek(self._position)
+            content = file.read(min(size, self._size))
+        self._position += len(content)
+        return content
