@@ -2,13 +2,15 @@
 
 import pytest
 import xlsxwriter
+from support import write_dataset
 
+import salmark
 from salmark.errors import SalmarkError
 from salmark.io.attributes import read_attributes
 
 TABLE = "image,scene,size\n0001.jpg,室内,large\nstimuli\\0002.PNG,street,\n0003,street,small\n"
 ATTRIBUTES = {
-    "scene": {"0001": "室内", "0002": "street", "0003": "street"},
+    "scene": {"0001": "室内", "stimuli/0002": "street", "0003": "street"},
     "size": {"0001": "large", "0003": "small"},
 }
 
@@ -42,7 +44,7 @@ def test_workbook(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (TABLE.encode("gbk"), "GBK.*CSV UTF-8"),
+        (TABLE.encode("gbk"), "--encoding gbk"),
         (b"a.jpg,street\nb.jpg,park\n", "needs a header"),
         (b"image\na\n", "needs a header"),
         (b"image,scene\n", "no values"),
@@ -55,3 +57,12 @@ def test_bad_tables_name_the_cause(tmp_path, content, message):
     (tmp_path / "a.csv").write_bytes(content)
     with pytest.raises(SalmarkError, match=message):
         read_attributes(tmp_path / "a.csv")
+
+
+def test_a_row_labels_only_the_image_in_its_own_folder(tmp_path, rng):
+    maps, masks = write_dataset(tmp_path, rng, ["cat/0", "dog/0", "dog/1"], ["good"])
+    (tmp_path / "a.csv").write_bytes("image,kind\ncat/0.png,猫\n1.png,狗\n".encode("gbk"))
+    results = salmark.evaluate(maps, masks=masks, by=tmp_path / "a.csv", encoding="gbk", measures="mae")
+    mae = dict(results.per_image().select("image", "mae").rows())
+    groups = [results.value("mae", dataset=f"{tmp_path.name}/kind={kind}") for kind in "猫狗"]
+    assert groups == [mae["cat/0"], mae["dog/1"]]

@@ -30,3 +30,11 @@ def test_a_slip_is_named(tmp_path, entries, cause):
     (tmp_path / "methods.json").write_text("{" + entries + "}")
     with pytest.raises(SalmarkError, match=cause):
         toolkit.read_methods(str(tmp_path / "methods.json"))
+
+
+def test_an_index_in_a_regional_encoding(tmp_path):
+    (tmp_path / "index.txt").write_bytes("风景.png\n".encode("gbk"))
+    entry = {"mask": {"path": "gt", "suffix": ".png"}, "index_file": str(tmp_path / "index.txt")}
+    assert toolkit.masks_of(entry, "datasets.json", "ECSSD", "gbk")[1] == ["风景"]
+    with pytest.raises(SalmarkError, match="--encoding"):
+        toolkit.masks_of(entry, "datasets.json", "ECSSD")

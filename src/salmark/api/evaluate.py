@@ -38,6 +38,5 @@ def evaluate_run(maps: Maps, options: Options) -> Run:
     models, by = find_models(maps), options["by"]
     settings, plans = plan_run(models, options, notes)
     with computing(options) as compute:
-        return evaluate_plans(
-            plans, settings, compute, list(models), notes, [by] if isinstance(by, str | os.PathLike) else by
-        )
+        by = [by] if isinstance(by, str | os.PathLike) else by
+        return evaluate_plans(plans, settings, compute, list(models), notes, by, options["encoding"])

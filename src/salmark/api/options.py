@@ -31,6 +31,7 @@ class Selection(Measures, total=False):
         Literal["error", "common"],
         Option("If a model lacks maps: stop, or score the images that all models have.", default="error"),
     ]
+    encoding: Annotated[str | None, Option("The encoding of tables and lists that are not UTF-8, such as gbk.", "NAME")]
 
 
 class Groups(TypedDict, total=False):

@@ -56,14 +56,14 @@ def scorecard(models: Models = (), **options: Unpack[ScorecardOptions]) -> Score
 
 
 def _published(specs: list[Any], rules: Rules, options: Options) -> tuple[Run, Evidence]:
-    allowed = {name for group in (Facts, Awards, Tests, Computing) for name in options_in(group)}
+    allowed = {name for group in (Facts, Awards, Tests, Computing) for name in options_in(group)} | {"encoding"}
     others = {name: option for name, (_, option) in options_in(ScorecardOptions).items() if name not in allowed}
     if specs or any(options[name] != option.default for name, option in others.items()):
         raise SalmarkError(
             "--published ranks numbers as they are. Give no model, truth, protocol or attack option with it."
         )
     task, notes = tasks.task_named("masks"), list[str]()
-    evidence = read_published(options["published"], options["cards"], rules, notes)
+    evidence = read_published(options["published"], options["cards"], rules, notes, options["encoding"])
     names, testing = (
         [entrant.name for entrant in evidence.entrants],
         Testing(options["test"], options["alpha"], options["seed"]),

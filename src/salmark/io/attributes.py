@@ -7,12 +7,12 @@ from salmark.io.names import IMAGE_COLUMNS, image_names, label_key, plain_label
 from salmark.io.tables import Row, column_key, read_table
 
 
-def read_attributes(path: FilePath) -> dict[str, dict[str, str]]:
+def read_attributes(path: FilePath, encoding: str | None = None) -> dict[str, dict[str, str]]:
     """Value by image name, for each attribute. An empty cell gives its image no value for that attribute.
 
     The images are in the column with a name such as `image` or `file`, or else in the first.
     """
-    with read_table(path, lambda row: _image_column(row) is not None) as table:
+    with read_table(path, lambda row: _image_column(row) is not None, encoding) as table:
         header = table.header
         named = [index for index, name in enumerate(header) if name]
         if len(named) < 2 or any(name.lower().endswith(PIXEL_SUFFIXES) for name in header):
@@ -21,11 +21,11 @@ def read_attributes(path: FilePath) -> dict[str, dict[str, str]]:
             )
         if len({header[index] for index in named}) < len(named):
             raise FileError(path, f"repeats a column name ({', '.join(header)}). Give each its own.")
-        rows = [row for batch in table.batches for row in zip(batch.row_numbers, batch.rows, strict=True)]
+        rows = table.rows()
     image_column = _image_column(header)
     if image_column is None:
         image_column = 0 if any(row[0].strip() for _, row in rows) else named[0]
-    names = image_names({row[image_column] for _, row in rows})
+    names = image_names({row[image_column] for _, row in rows}, whole=True)
     attributes = {
         header[column]: _values(path, header[column], rows, column, image_column, names)
         for column in named

@@ -34,7 +34,9 @@ class Inputs:
     """The names of the images to score, if not all."""
 
 
-def find_inputs(models: Mapping[str, ByDataset], truth: Mapping[str, FilePath], notes: list[str]) -> list[Inputs]:
+def find_inputs(
+    models: Mapping[str, ByDataset], truth: Mapping[str, FilePath], notes: list[str], encoding: str | None = None
+) -> list[Inputs]:
     """Expand {dataset}, and read configs. The first location in `truth` names the data sets."""
     roles = {role: patterns.normalised(location) for role, location in truth.items()}
     lead_role, lead = next(iter(roles.items()))
@@ -52,7 +54,7 @@ def find_inputs(models: Mapping[str, ByDataset], truth: Mapping[str, FilePath], 
             found = {model: _maps_of(location, name) for model, location in models.items()}
             dataset = Inputs(name, locations, {model: location for model, location in found.items() if location})
             if configs and dataset.maps:
-                locations[lead_role], dataset.only, more = toolkit.masks_of(configs[name], lead, name)
+                locations[lead_role], dataset.only, more = toolkit.masks_of(configs[name], lead, name, encoding)
                 notes += more
             datasets.append(dataset)
     return _with_maps(datasets, models, lead, notes)

@@ -38,14 +38,17 @@ def label_key(text: str) -> str:
     return unicodedata.normalize("NFKC", plain_label(text)).casefold().removesuffix(".")
 
 
-def image_names(written: Iterable[str]) -> dict[str, str]:
+def image_names(written: Iterable[str], *, whole: bool = False) -> dict[str, str]:
     """The image that each text names: no extension, and no more folders than tell all the images apart.
 
     Every name keeps the same number of folders, as the files on disk do. An empty text names "".
+    With `whole`, names keep all their folders.
     """
     parts = {text: _parts(text) for text in sorted(written)}
     keys = {text: tuple(map(image_key, path)) for text, path in parts.items()}
     spelling = {keys[text]: path for text, path in parts.items()}
+    if whole:
+        return {text: "/".join(spelling[key]) for text, key in keys.items()}
     tails = {key[start:] for key in spelling for start in range(1, len(key))}
     full_paths = [key for key in spelling if key not in tails]
     depth = 1
@@ -59,6 +62,30 @@ def image_names(written: Iterable[str]) -> dict[str, str]:
         text: "/".join(spelling[ending_in[key][0] if len(ending_in[key]) == 1 else key][-depth:])
         for text, key in keys.items()
     }
+
+
+class NameIndex:
+    """Finds a data set's images by a written name or path, in any case, with any extension and either slash."""
+
+    def __init__(self, images: Iterable[str]) -> None:
+        self._named: defaultdict[_Parts, list[str]] = defaultdict(list)
+        self._ending_in: defaultdict[_Parts, list[str]] = defaultdict(list)
+        for image in images:
+            key = tuple(map(image_key, image.split("/")))
+            self._named[key].append(image)
+            for start in range(1, len(key)):
+                self._ending_in[key[start:]].append(image)
+
+    def find(self, text: str) -> list[str]:
+        """The image of this name, or else those whose path ends in it, or else the longest in which it ends."""
+        *folders, name = map(image_key, _parts(text))
+        # A file's own name may look like a number or hold an extension, as in 1.0.png and a.jpg.png.
+        written = image_key(re.split(r"[\\/]", text.strip())[-1])
+        for key in (*folders, written), (*folders, name):
+            ends = (self._named.get(key[start:]) for start in range(1, len(key)))
+            if found := self._named.get(key) or self._ending_in.get(key) or next(filter(None, ends), None):
+                return list(found)
+        return []
 
 
 def _parts(text: str) -> _Parts:

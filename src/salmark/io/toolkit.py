@@ -8,6 +8,7 @@ from typing import Any
 from salmark.errors import FileError
 from salmark.io import patterns
 from salmark.io.files import read_file
+from salmark.io.text import read_text
 
 ROLE = "masks"
 """The only truth that such a file can give."""
@@ -36,13 +37,15 @@ def read_datasets(path: str) -> dict[str, dict[str, Any]]:
     return _entries(path)
 
 
-def masks_of(entry: dict[str, Any], path: str, name: str) -> tuple[str, list[str] | None, list[str]]:
+def masks_of(
+    entry: dict[str, Any], path: str, name: str, encoding: str | None = None
+) -> tuple[str, list[str] | None, list[str]]:
     """The pattern of a data set's masks, the images that its index lists, and notes."""
     pattern = _pattern(entry.get("mask"), path, f"{name} → mask")
     if not entry.get("index_file"):
         return pattern, None, []
     index = str(entry["index_file"]).replace("\\", "/")
-    lines = [line.strip() for line in _text(index).splitlines()]
+    lines = [line.strip() for line in read_text(index, encoding).splitlines()]
     listed = list(takewhile(bool, lines))
     name_of = patterns.as_expression(pattern.rpartition("/")[2], nested_image=True).fullmatch
     if not listed:
@@ -51,13 +54,8 @@ def masks_of(entry: dict[str, Any], path: str, name: str) -> tuple[str, list[str
     return pattern, [found["image"] if (found := name_of(line)) else line for line in listed], notes
 
 
-def _text(path: str) -> str:
-    # PowerShell writes a redirected source in UTF-16.
-    return _parsed(path, lambda content: content.decode(json.detect_encoding(content)))
-
-
 def _entries(path: str) -> dict[str, dict[str, Any]]:
-    entries = _parsed(path, partial(json.loads, object_pairs_hook=partial(_without_repeats, path)))
+    entries = _parsed(path)
     if not (isinstance(entries, dict) and entries and all(isinstance(entry, dict) for entry in entries.values())):
         raise FileError(path, "is not a PySODEvalToolkit config, which holds an object for each name.")
     return entries
@@ -72,9 +70,9 @@ def _without_repeats(path: str, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return entries
 
 
-def _parsed(path: str, parse: Any) -> Any:
+def _parsed(path: str) -> Any:
     try:
-        return parse(read_file(path))
+        return json.loads(read_file(path), object_pairs_hook=partial(_without_repeats, path))
     except FileError:
         raise
     except UnicodeError as error:

@@ -42,15 +42,18 @@ _ANSWERS = {
 _UNKNOWN = re.compile(r"[-–—?.]*|n/?a|nan|null|#n/a|unknown", re.IGNORECASE)
 
 
-def read_published(location: Location, cards: Cards | None, rules: Rules, notes: list[str]) -> Evidence:
+def read_published(
+    location: Location, cards: Cards | None, rules: Rules, notes: list[str], encoding: str | None = None
+) -> Evidence:
     path = os.path.expanduser(location)
-    with read_table(path, lambda row: {"model"} < {_ROLES.get(column_key(cell)) for cell in row} - {None}) as table:
+    with read_table(path, _is_header, encoding) as table:
+        if not _is_header(table.header):
+            table.require_legible(table.header)
         columns = _columns(table.header, rules, path, notes)
         entrants = []
-        for batch in table.batches:
-            for number, row in zip(batch.row_numbers, batch.rows, strict=True):
-                with located(f"{path}, row {number}"):
-                    entrants.append(_entrant({role: row[index].strip() for role, index in columns.items()}))
+        for number, row in table.rows(columns.values()):
+            with located(f"{path}, row {number}"):
+                entrants.append(_entrant({role: row[index].strip() for role, index in columns.items()}))
     notes += table.notes
     if not entrants:
         raise FileError(path, "has no row below its header. Add one for each model.")
@@ -61,6 +64,10 @@ def read_published(location: Location, cards: Cards | None, rules: Rules, notes:
     for entrant, entry in zip(entrants, entries, strict=True):
         entrant.card = entry.card
     return Evidence(rules, entrants, published_in=os.path.basename(path))
+
+
+def _is_header(row: Sequence[str]) -> bool:
+    return {"model"} < {_ROLES.get(column_key(cell)) for cell in row} - {None}
 
 
 def _columns(header: Sequence[str], rules: Rules, path: str, notes: list[str]) -> dict[str, int]:

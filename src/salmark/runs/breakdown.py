@@ -8,7 +8,7 @@ import numpy as np
 
 from salmark.errors import SalmarkError, counted, some
 from salmark.io import files, patterns
-from salmark.io.sources import image_key
+from salmark.io.names import NameIndex
 
 _SIZES = {"small": (0, 0.1), "medium": (0.1, 0.3), "large": (0.3, 1)}
 
@@ -16,7 +16,7 @@ _SIZES = {"small": (0, 0.1), "medium": (0.1, 0.3), "large": (0.3, 1)}
 class Breakdown:
     """By "subfolder", by object "size", or by the columns of a table of image attributes."""
 
-    def __init__(self, by: str | os.PathLike[str], dataset: str, images: Sequence[str]) -> None:
+    def __init__(self, by: str | os.PathLike[str], dataset: str, images: Sequence[str], encoding: str | None) -> None:
         self.by_size = by == "size"
         self.notes: list[str] = []
         self._members: dict[str, set[str]] = defaultdict(set)
@@ -27,7 +27,7 @@ class Breakdown:
                 self._members.clear()
                 self.notes.append("The truth has no subfolders to break the scores down by.")
         elif not self.by_size:
-            self._read(patterns.fill(os.fspath(by), "dataset", dataset), images)
+            self._read(patterns.fill(os.fspath(by), "dataset", dataset), images, encoding)
 
     def groups(self, images: Sequence[str], shares: np.ndarray) -> dict[str, np.ndarray]:
         """The rows of each group that has any."""
@@ -42,19 +42,28 @@ class Breakdown:
             }
         return {name: np.flatnonzero(members) for name, members in chosen.items() if members.any()}
 
-    def _read(self, path: str, images: Sequence[str]) -> None:
+    def _read(self, path: str, images: Sequence[str], encoding: str | None) -> None:
         from salmark.io.attributes import read_attributes
 
         if not files.is_file(path):
             raise SalmarkError(f"Scores are broken down by subfolder, size or a table, and {path} is no file.")
-        listed = set()
-        for column, values in read_attributes(path).items():
-            value_of = {image_key(name): value for name, value in values.items()}
-            for image in images:
-                key = image_key(image)
-                if value := value_of.get(key, value_of.get(key.rpartition("/")[2])):
-                    self._members[f"{column}={value}"].add(image)
-                    listed.add(image)
+        listed, index = set[str](), NameIndex(images)
+        for column, values in read_attributes(path, encoding).items():
+            rows: defaultdict[str, list[str]] = defaultdict(list)
+            for name in values:
+                for image in index.find(name):
+                    rows[image].append(name)
+            for image, names in rows.items():
+                # A row for cat/0 wins over one for every 0.
+                depth = max(min(name.count("/"), image.count("/")) for name in names)
+                names = [name for name in names if name.count("/") >= depth]
+                if len({values[name] for name in names}) > 1:
+                    raise SalmarkError(
+                        f"In {path}, the rows of {some(names)} all fit the image {image}, but differ in {column}. "
+                        "Keep one of them."
+                    )
+                self._members[f"{column}={values[names[0]]}"].add(image)
+            listed.update(rows)
         if not listed:
             raise SalmarkError(f"{path} names none of the images, such as {some(images, 3)}. Check its image column.")
         if unlisted := [image for image in images if image not in listed]:

@@ -39,8 +39,9 @@ def evaluate_plans(
     models: list[str],
     notes: list[str],
     by: Sequence[Location] = (),
+    encoding: str | None = None,
 ) -> Run:
-    breakdowns = [[Breakdown(key, plan.name, plan.images) for key in by] for plan in plans]
+    breakdowns = [[Breakdown(key, plan.name, plan.images, encoding) for key in by] for plan in plans]
     accumulators, datasets, measures = tally_plans(plans, settings, compute), [], []
     for plan, keys in zip(plans, breakdowns, strict=True):
         accumulator = accumulators.pop(0)

@@ -34,7 +34,9 @@ def plan_run(
         raise unknown_choice("way to treat missing maps", options["missing"], _MISSING)
     task = choose_task(options)
     protocol, measures = choose_protocol(task, options), choose_measures(task, options["measures"])
-    inputs = find_inputs(models, given(options, (*TASKS[task.name].ROLES["Files"], "images")), notes)
+    inputs = find_inputs(
+        models, given(options, (*TASKS[task.name].ROLES["Files"], "images")), notes, options["encoding"]
+    )
     truths, protocol, lacking = task.open(inputs, protocol, options, notes)
     settings = Settings(task, protocol, measures, options["measures"] is None, testing, video)
     settings = widen(settings.without([*lacking, *["photo"] * (options["images"] is None)]))

@@ -36,6 +36,11 @@ class Files(_Locations, _Frame, total=False):
         str | Mapping[str, str] | None, Option("A table's columns for image, x, y and observer.", "ROLE=NAME,...")
     ]
     one_based: Annotated[bool, Option("The table calls the first pixel 1.", default=False)]
+    origin: Annotated[
+        Literal["top-left", "bottom-left", "centre"] | None,
+        Option("Where x and y are 0. From the last two, y runs upward. Default: the format's own."),
+    ]
+    swap_xy: Annotated[bool, Option("Exchange x and y before anything else.", default=False)]
     drop_first: Annotated[bool, Option("Drop each observer's first fixation on each image.", default=False)]
     screen: Annotated[
         str | tuple[int, int] | None, Option("The coordinates are those of a screen of this size.", "WxH")

@@ -10,6 +10,7 @@ import numpy as np
 
 from salmark.core.options import Options
 from salmark.core.plan import Plan
+from salmark.core.resizing import resized
 from salmark.core.settings import Settings
 from salmark.core.task import TruthSource
 from salmark.errors import FileError, SalmarkError, counted, some
@@ -24,13 +25,14 @@ from salmark.io.sources import Source, list_images
 from salmark.parallel.workers import Compute, run_chunks
 from salmark.tasks.fixations.crowd import Crowd, Points, Shape
 from salmark.tasks.fixations.files import Fixations, Recording, read_fixations
-from salmark.tasks.fixations.files.densities import refuse_points
+from salmark.tasks.fixations.files.densities import lie_elsewhere, refuse_points
 from salmark.tasks.fixations.files.typed import fixation_options, width_and_height
 from salmark.tasks.fixations.gaze import Gaze
 from salmark.tasks.fixations.options import DENSITY, FixationProtocol
 from salmark.tasks.fixations.references import CENTER_BIAS, HUMAN, center_bias, human
 
 _CHUNK = 8
+_DENSITIES_CHECKED = 24
 
 
 class GazeSource(TruthSource):
@@ -40,6 +42,8 @@ class GazeSource(TruthSource):
         self.recording: Recording | None = None
         self.densities: Source | None = None
         self.photos: Source | None = None
+        self.scale: float | None = None
+        """By how much the data set's usual blur was scaled, if that blur is in use."""
         self.crowd: Crowd | None = None
         self.fixations: dict[str, Fixations] = {}
         self.clip_crowds: dict[str, Crowd] = {}
@@ -57,12 +61,34 @@ class GazeSource(TruthSource):
             self.references = {CENTER_BIAS: center_bias, HUMAN: human}
             self.choices = (*DENSITY, "center_bandwidth")
 
+    def usual_sigma(self, inputs: Inputs) -> float | None:
+        """The blur of a known data set, scaled as its fixations will be."""
+        if self.recording is None or self.recording.sigma is None:
+            return None
+        self.scale = 1.0
+        if self.recording.shapes or self.recording.options.maps_from_screen:
+            by_maps = list(inputs.maps.items())[: self.size == "maps"]
+            maps = {model: pair(self.images, list_images(location, "map")) for model, location in by_maps}
+            photos = (
+                pair(self.images, list_images(inputs.truth["images"], "photo")) if "images" in inputs.truth else None
+            )
+            sources = [*maps.values(), *filter(None, [photos])]
+            if images := [image for image in self.images if all(image in source.files for source in sources)][:1]:
+                self.scale = self.recording.scale(images[0], self._shapes(images, maps, photos)[images[0]])
+        return self.recording.sigma * self.scale
+
     def narrow(self, plan: Plan, settings: Settings) -> list[str]:
         images, maps, photos, needs = plan.images, plan.maps, plan.photos, settings.needs
         if self.densities and (lacking := [image for image in images if image not in self.densities.files]):
             raise SalmarkError(f"There is no density for {counted(len(lacking), 'image')}: {some(lacking)}. Add them.")
         if self.recording:
-            placed = self.recording.place(self._shapes(images, maps, photos))
+            shapes = self._shapes(images, maps, photos)
+            placed = self.recording.place(shapes)
+            if self.scale and any(abs(self.recording.scale(*item) / self.scale - 1) > 0.02 for item in shapes.items()):
+                raise SalmarkError(
+                    f"The fixations of {self.recording.location} are scaled by a different amount on different "
+                    "images, so the data set's usual blur is no single number. Pass --sigma."
+                )
             self.notes += placed.notes
             self.fixations = {image: found for image, found in placed.fixations.items() if len(found.x)}
             if bare := [image for image in images if image not in self.fixations]:
@@ -95,7 +121,10 @@ class GazeSource(TruthSource):
         elif density is not None:
             shape = density.shape
         if density is not None and density.shape != shape:
-            raise FileError(path, f"is not of its image's size, {shape[1]}×{shape[0]}. Check --size or --images.")
+            if abs(density.shape[1] * shape[0] - density.shape[0] * shape[1]) > max(sum(density.shape), sum(shape)):
+                cause = f"does not scale to its image's size, {shape[1]}×{shape[0]}. Check --size or --images."
+                raise FileError(path, cause)
+            found["density"] = resized(density, shape, "bilinear")
         if self.photos is not None:
             found["photo"] = read_photo(self.photos.files[image], fit=shape)
         return Gaze(shape, protocol, **found), density is not None and bool(density.min() == density.max())
@@ -164,7 +193,18 @@ class GazeSource(TruthSource):
         if all(image in self.recording.shapes for image in images):
             return {image: self.recording.shapes[image] for image in images}
         if self.densities:
-            return _agreed_shapes(images, [self.densities], image_shape)
+            shapes = _agreed_shapes(images, [self.densities], image_shape)
+            checked = images[:: -(-len(images) // _DENSITIES_CHECKED)]
+            if not lie_elsewhere(
+                (self.densities.read(image)[0], *self.recording.mapped(image, shapes[image])) for image in checked
+            ):
+                return shapes
+            height, width = shapes[images[0]]
+            raise SalmarkError(
+                f"The fixations in {self.recording.location} fit the densities only when they are scaled, so they "
+                f"are not for images of the densities' size, such as {width}×{height}. Give the size of the "
+                "fixated images with --size WxH or --images DIR."
+            )
         raise SalmarkError(
             f"{self.recording.location} does not say how large its images are. "
             "Pass --images DIR, --size WxH, or --size maps if the maps have the images' size."

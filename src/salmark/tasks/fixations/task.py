@@ -34,7 +34,8 @@ from salmark.tasks.fixations.source import GazeSource
 _BLUR = ("sigma", "pixels_per_degree")
 _OF_POINTS = (
     *_BLUR,
-    *("columns", "one_based", "drop_first", "screen", "placement", "references", "other_fixations", "baseline"),
+    *("columns", "one_based", "origin", "swap_xy", "drop_first", "screen", "placement"),
+    *("references", "other_fixations", "baseline"),
 )
 _REFERENCES = {CENTER_BIAS: "The center bias alone scores", HUMAN: "Other observers score"}
 _REMEDIES = {
@@ -66,7 +67,7 @@ class FixationTask(Task):
             out += "/{dataset}" * (len(inputs) > 1 and not patterns.has(out, "dataset"))
         truths = [GazeSource(item, options, out and patterns.fill(out, "dataset", item.name)) for item in inputs]
         if not has_densities and not given(options, _BLUR):
-            options = {**options, "sigma": _recognised_sigma(truths, notes)}
+            options = {**options, "sigma": _recognised_sigma(truths, inputs, notes)}
         protocol = replace(_with_blur(protocol, options, has_densities), drop_first=options["drop_first"])
         if out is not None and protocol.density != "blurred":
             raise SalmarkError(
@@ -132,13 +133,15 @@ def _refuse_strays(options: Options, of_points: Sequence[str], has_density: bool
         raise SalmarkError("--sigma makes a density, and --densities gives one. Leave one of them out.")
 
 
-def _recognised_sigma(truths: Sequence[GazeSource], notes: list[str]) -> float | None:
+def _recognised_sigma(truths: Sequence[GazeSource], inputs: Sequence[Inputs], notes: list[str]) -> float | None:
     """The blur that the files' data set is known to use."""
-    sigmas = {truth.recording.sigma for truth in truths if truth.recording}
+    sigmas = {truth.usual_sigma(item) for truth, item in zip(truths, inputs, strict=True)}
     if len(sigmas) > 1:
         raise SalmarkError("These data sets use different blurs. Evaluate them apart, or pass one --sigma for all.")
     if (sigma := sigmas.pop()) is not None:
-        notes.append(f"The blur is σ = {sigma:g} pixels, as is usual for this data set. --sigma sets another.")
+        notes.append(
+            f"The blur is σ = {sigma:g} pixels, as is usual for this data set at this size. --sigma sets another."
+        )
     return sigma
 
 

@@ -8,6 +8,7 @@ import pytest
 import xlsxwriter
 
 from salmark.errors import SalmarkError
+from salmark.io import tables
 from salmark.tasks.fixations.files import FixationOptions, read_fixations
 
 TABLE = "image,observer,x,y\n0001.jpg,a,10.5,20\n0001.jpg,b,30,40.25\n图片.jpg,a,5,6\n"
@@ -92,7 +93,7 @@ def test_number_marks_are_read_by_their_neighbours(write, read, cells, expected)
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (TABLE.replace("图片", "风景").encode("gbk"), "GBK.*CSV UTF-8"),
+        (TABLE.replace("图片", "风景").encode("gbk"), "--encoding gbk"),
         ("", "is empty"),
         ("image,x,y\n", "holds no fixations"),
         ("image,across,down\na,1,2\n", "'across'.*--columns x=NAME"),
@@ -176,9 +177,50 @@ def test_shuffled_rows_of_a_long_table_reach_their_images(write, rng):
         assert np.array_equal(kept.observers[:, None] == kept.observers, own[:, 1, None] == own[:, 1])
 
 
-def test_reading_text_loads_no_heavy_library(write):
+def test_reading_text_loads_neither_scipy_nor_numba(write):
     program = (
         "import sys; from salmark.tasks.fixations.files import read_fixations; read_fixations(sys.argv[1]); "
-        "print(sorted({'polars', 'scipy', 'numba'} & set(sys.modules)))"
+        "print(sorted({'scipy', 'numba'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", program, write(TABLE)], text=True).strip() == "[]"
+
+
+@pytest.mark.parametrize("count", [1, 2047, 2048, 2049])
+@pytest.mark.parametrize("size", [14 * 2048 - 1, 2**21])
+def test_late_rows_are_read_like_any_other(write, read, monkeypatch, count, size):
+    monkeypatch.setattr(tables, "_BATCH_CHARACTERS", size)
+    points, notes = read(write("image,x,y\n" + "a,400.5,300.5\n" * count + "b,5.123,7\nTotal,1,2\n"))
+    assert (list(points), points["b"]) == (["a", "b"], [(5.123, 7)])
+    assert f"totals in row {count + 3}" in notes
+    assert read(write("image;x;y\nb;1.234;7\n" + "a;400;300\n" * count + "a;1;2,5\n"), (2000, 600))[0]["b"] == [
+        (1234, 7)
+    ]
+
+
+def test_a_number_cell_is_never_in_doubt(tmp_path, read):
+    path = workbook(tmp_path / "a.xlsx", data=[["image", "x", "y"], ["a", 1.234, 20], ["a", 500, 5.678]])
+    assert read(path)[0] == {"a": [(1.234, 20), (500, 5.678)]}
+
+
+@pytest.mark.parametrize(("encoding", "names"), [("gbk", ["张三", "李四"]), ("cp1252", ["Müller", "Möller"])])
+def test_a_regional_encoding_needs_its_name_only_for_image_names(write, encoding, names):
+    path = write("image,observer,x,y\na,{},1,2\na,{},3,4\n".format(*names).encode(encoding))
+    assert read_fixations(path).points["a"].observers.tolist() == [0, 1]
+    path = write("image,x,y\n{},1,2\n{},3,4\n".format(*names).encode(encoding))
+    with pytest.raises(SalmarkError, match="--encoding"):
+        read_fixations(path)
+    assert set(read_fixations(path, FixationOptions(encoding=encoding)).images) == set(names)
+
+
+def test_a_linked_subfolder_is_read(write, read, tmp_path):
+    write("image,x,y\na,1,2\n", "study/here/anna.csv")
+    write("image,x,y\na,3,4\n", "elsewhere/bert.csv")
+    (tmp_path / "study/there").symlink_to(tmp_path / "elsewhere")
+    assert sorted(read(tmp_path / "study")[0]["a"]) == [(1, 2), (3, 4)]
+
+
+def test_the_description_names_no_path(write):
+    assert read_fixations(write(TABLE), FixationOptions(origin="bottom-left")).description == (
+        "3 fixations on 2 images by 2 observers, from a table; pixels of the image, from the bottom left; "
+        "x is x, y is y, image is image, observer is observer"
+    )

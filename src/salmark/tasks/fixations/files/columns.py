@@ -93,6 +93,7 @@ def header_of(table: Sheet, named: Mapping[str, str]) -> Header:
     rivals: dict[str, list[str]] = {}
     recognise({axis: _KEYS[axis] for axis in "xy"})
     if "x" not in columns or "y" not in columns:
+        table.require_legible(table.header)
         raise FileError(
             table.path,
             f"has no columns that are known as x and y; it has {_listed(table)}. "
@@ -122,6 +123,7 @@ def _named_column(table: Sheet, keys: list[str], role: str, name: str) -> int:
         index for index, key in enumerate(keys) if key and key == column_key(name)
     ]
     if not found:
+        table.require_legible(table.header)
         raise FileError(table.path, f"has no column {name!r}; it has {_listed(table)}. Mend --columns {role}=NAME.")
     if len(found) > 1:
         raise FileError(table.path, f"has {len(found)} columns named {name!r}. Rename all but one.")

@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import re
 from collections import defaultdict
 
 import msgspec
@@ -12,6 +13,10 @@ from salmark.io.files import read_file
 from salmark.io.names import image_names
 from salmark.tasks.fixations.files.points import Contents, from_scanpaths
 from salmark.tasks.fixations.files.sigmas import COCO_FREEVIEW, SALICON
+
+_COCO_NAME = re.compile(r"(.*/)?\d{12}(\.\w+)?")
+_LARGEST_COCO_PHOTO = 640
+_NO_TASK = (None, "", "none", "freeview")
 
 
 class _Image(msgspec.Struct):
@@ -62,7 +67,7 @@ def _salicon(file: _Salicon) -> Contents:
         if annotation.image_id not in viewings:
             raise ValueError(f"image {annotation.image_id} is not among the images")
         viewings[annotation.image_id].append(annotation.fixations)
-    contents = Contents(sigma=SALICON, on_image=True)
+    contents = Contents("SALICON's JSON", sigma=SALICON, on_image=True)
     names = image_names(image.file_name for image in file.images)
     for image in file.images:
         name = names[image.file_name]
@@ -94,8 +99,14 @@ def _coco(records: list[_Scanpath], *, origin: int) -> Contents:
             raise ValueError(f"X and Y differ in length for {record.name}")
         scanpaths[names[text]].append(np.array([record.X, record.Y], np.float64).T - origin)
         observers[names[text]].append(subjects.setdefault(record.subject, len(subjects)))
-    is_free_viewing = all(record.task in (None, "freeview") for record in records)
+    points = {name: from_scanpaths(scanpaths[name], observers[name]) for name in scanpaths}
+    # Other data sets borrow the layout, and a processed release has a smaller frame than COCO's display.
+    is_free_view = all(record.task in _NO_TASK and _COCO_NAME.fullmatch(record.name) for record in records) and any(
+        (found.x > _LARGEST_COCO_PHOTO).any() for found in points.values()
+    )
     return Contents(
-        {name: from_scanpaths(scanpaths[name], observers[name]) for name in scanpaths},
-        sigma=COCO_FREEVIEW if is_free_viewing else None,
+        "JSON in COCO-Search18's layout",
+        points,
+        observers=list(map(str, subjects)),
+        sigma=COCO_FREEVIEW if is_free_view else None,
     )

@@ -25,7 +25,7 @@ def read_matlab(path: str, name: str, options: FixationOptions) -> Contents:
             return _osie(images)
         if "gaze" in variables and "resolution" in variables:
             return _salicon(variables, path, name, options.columns.get("x"))
-        return _matrix(variables, path, name)
+        return _matrix(variables, path, name, options.swap_xy)
 
 
 def _osie(images: list[Any]) -> Contents:
@@ -39,7 +39,7 @@ def _osie(images: list[Any]) -> Contents:
             for subject in matlab.structs(image["subjects"], "fix_x")
         ]
     points = {name: from_scanpaths(paths) for name, paths in scanpaths.items()}
-    return Contents(points, sigma=sigmas.OSIE, on_image=True)
+    return Contents("OSIE's .mat layout", points, sigma=sigmas.OSIE, on_image=True)
 
 
 def _salicon(variables: dict[str, Any], path: str, name: str, chosen: str | None) -> Contents:
@@ -54,6 +54,7 @@ def _salicon(variables: dict[str, Any], path: str, name: str, chosen: str | None
         raise FileError(path, f"needs a resolution and rows of x and y in gaze.{field}. Copy it again.")
     note = "Read SALICON's fixations; --columns x=location reads its mouse samples instead."
     return Contents(
+        f"SALICON's .mat layout, field {field}",
         {name: from_scanpaths([points.reshape(-1, 2) - 1 for points in scanpaths])},
         {name: (height, width)},
         sigma=sigmas.SALICON,
@@ -62,7 +63,7 @@ def _salicon(variables: dict[str, Any], path: str, name: str, chosen: str | None
     )
 
 
-def _matrix(variables: dict[str, Any], path: str, name: str) -> Contents:
+def _matrix(variables: dict[str, Any], path: str, name: str, swap_xy: bool) -> Contents:
     # A matrix with a short side is a list of coordinates or a size, not an image.
     matrices = {key: value for key, value in matlab.matrices(variables).items() if sorted([0, *value.shape])[-2] > 4}
     keys = [key for key in _MATRIX_NAMES if key in matrices] or list(matrices)
@@ -74,7 +75,7 @@ def _matrix(variables: dict[str, Any], path: str, name: str) -> Contents:
             "save other fixations as a table with the columns image, x and y.",
         )
     points, shape = lit_points(Picture(matrices[keys[0]]), path)
-    sigma = None
+    shape, sigma = shape[::-1] if swap_xy else shape, None
     if keys == ["fixLocs"]:
         sigma = sigmas.CAT2000
     # Anyone might choose these two names, so the size must be the data set's too.
@@ -82,4 +83,4 @@ def _matrix(variables: dict[str, Any], path: str, name: str) -> Contents:
         sigma = sigmas.MIT
     elif keys == ["I"] and shape == (360, 640):
         sigma = sigmas.DHF1K
-    return Contents({name: points}, {name: shape}, sigma=sigma, on_image=True)
+    return Contents("matrices of points", {name: points}, {name: shape}, sigma=sigma, on_image=True)

@@ -2,11 +2,17 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from salmark.errors import FileError
+from salmark.io.tables import Batch, Sheet
+from salmark.tasks.fixations.files.points import compact
+
+if TYPE_CHECKING:
+    import polars as pl
 
 _MISSING = re.compile(r"|\.|-+|n/?a|null|none|#[\w/]+[!?]?")
 _ACCOUNTANTS_NEGATIVE = re.compile(r"^\(([\d.,]+)\)$|^([\d.,]+)-$")
@@ -15,31 +21,82 @@ _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[,. '])\d{3}((?P=mark)\d{3})*(
 _EITHER = re.compile(r"[+-]?[1-9][.,]\d{3}")
 
 
-def as_numbers(cells: list[str], row_numbers: Sequence[int], column: str, path: str) -> np.ndarray:
-    """Float64 values, with NaN for the marks of a missing one."""
-    try:
-        values = np.fromiter(map(float, cells), np.float64, len(cells))
-    except ValueError:
-        pass
-    else:
-        fractional = values[values != np.floor(values)]
-        if not fractional.size or (np.abs(fractional) >= 10).any():
-            return values
-    texts = {cell: _tidied(cell) for cell in dict.fromkeys(cells)}
-    marks = {_decimal_mark(text) for text in texts.values() if not _EITHER.fullmatch(text)} - {""}
-    numbers = {}
-    for cell, text in texts.items():
-        try:
-            numbers[cell] = _number(text, marks)
-        except ValueError as error:
-            remedy = (
-                f"It may mean {text[:-4]}{text[-3:]} or {text[:-4]}.{text[-3:]}0; write one of those."
-                if _EITHER.fullmatch(text)
-                else "Write a number, empty the cell, or name another column with --columns."
-            )
-            row_number = row_numbers[cells.index(cell)]
-            raise FileError(path, f"has {cell[:40]!r} as {column} in row {row_number}. {remedy}") from error
-    return np.fromiter(map(numbers.__getitem__, cells), np.float64, len(cells))
+class NumberColumn:
+    """Gathers a column batch by batch. What 1.234 means is settled at the end, by all the other cells."""
+
+    def __init__(self, table: Sheet, index: int) -> None:
+        self.table, self.index = table, index
+        self.marks: set[str] = set()
+        """The decimal marks of the cells that leave no doubt."""
+        self._pieces = [np.empty(0, np.int16)]
+        self._count = 0
+        self._doubtful: dict[str, list[np.ndarray]] = {".": [], ",": []}
+        self._first_doubt: tuple[str, int] | None = None
+
+    def add(self, batch: Batch) -> np.ndarray:
+        """The batch's values, with NaN for a missing one, and with any doubtful mark taken as decimal."""
+        import polars as pl
+
+        cells = batch.column(self.index)
+        numbers = cells.cast(pl.Float64, strict=False)
+        if has_odd := numbers.null_count() > cells.null_count():
+            numbers = cells.str.strip_chars().str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        values = numbers.to_numpy(writable=True)
+        sizes = np.abs(values)
+        is_plain = (sizes >= 10) | (sizes < 1)
+        for mark in {".", ","} - self.marks if has_odd else {"."} - self.marks:
+            if (cells.str.contains(mark, literal=True).fill_null(False).to_numpy() & is_plain).any():
+                self.marks.add(mark)
+        rows = np.flatnonzero(~is_plain)
+        others = cells.gather(rows)
+        is_odd = (others.str.len_bytes().fill_null(0).to_numpy() > 1) | (
+            np.isnan(values[rows]) & others.is_not_null().to_numpy()
+        )
+        if is_odd.any():
+            self._add_odd(cells.gather(rows[is_odd]), rows[is_odd], values, batch.row_numbers)
+        self._pieces.append(compact(values))
+        self._count += len(values)
+        return values
+
+    def values(self, marks_nearby: Iterable[str] = ()) -> np.ndarray:
+        """The whole column. `marks_nearby` serve if it has no decimal mark of its own."""
+        values, self._pieces = np.concatenate(self._pieces), []
+        if self._first_doubt:
+            marks, (text, row_number) = self.marks or set(marks_nearby), self._first_doubt
+            if len(marks) != 1:
+                remedy = f"It may mean {text[:-4]}{text[-3:]} or {text[:-4]}.{text[-3:]}0; write one of those."
+                raise self._refusal(text, row_number, remedy)
+            values = values.astype(np.float64)
+            for rows in self._doubtful["," if "." in marks else "."]:
+                values[rows] = np.rint(values[rows] * 1000)
+        return values
+
+    def _add_odd(self, cells: "pl.Series", rows: np.ndarray, values: np.ndarray, row_numbers: np.ndarray) -> None:
+        known: dict[str, int] = {}
+        codes = np.array([known.setdefault(cell, len(known)) for cell in cells.to_list()])
+        numbers, doubts = np.empty(len(known)), np.full(len(known), "")
+        for cell, code in known.items():
+            text = _tidied(cell)
+            mark = _decimal_mark(text)
+            try:
+                numbers[code] = _number(text, mark)
+            except ValueError as error:
+                remedy = "Write a number, empty the cell, or name another column with --columns."
+                raise self._refusal(cell, row_numbers[rows[codes == code][0]], remedy) from error
+            # A workbook's numbers always come with a point.
+            if _EITHER.fullmatch(text) and not (self.table.is_workbook and mark == "."):
+                doubts[code] = mark
+                self._first_doubt = self._first_doubt or (text, row_numbers[rows[codes == code][0]])
+            elif mark:
+                self.marks.add(mark)
+        values[rows] = numbers[codes]
+        for mark, found in self._doubtful.items():
+            found.append(self._count + rows[(doubts == mark)[codes]])
+
+    def _refusal(self, cell: str, row_number: int, remedy: str) -> FileError:
+        self.table.require_legible([cell])
+        name = self.table.header[self.index]
+        return FileError(self.table.path, f"has {cell[:40]!r} as {name} in row {row_number}. {remedy}")
 
 
 def _tidied(cell: str) -> str:
@@ -55,12 +112,7 @@ def _decimal_mark(text: str) -> str:
     return last if last in (".", ",") and text.count(last) == 1 else ""
 
 
-def _number(text: str, marks_nearby: set[str]) -> float:
-    mark = _decimal_mark(text)
-    if _EITHER.fullmatch(text):
-        if len(marks_nearby) != 1:
-            raise ValueError(text)
-        (mark,) = marks_nearby
+def _number(text: str, mark: str) -> float:
     if (grouped := _GROUPED.fullmatch(text)) and grouped["mark"] != mark:
         text = text.replace(grouped["mark"], "")
     return float(text.replace(",", "."))

@@ -9,6 +9,7 @@ from salmark.errors import SalmarkError, unknown_choice
 
 ROLES = ("image", "x", "y", "observer")
 PLACEMENTS = ("centre", "fit", "stretch")
+ORIGINS = ("top-left", "bottom-left", "centre")
 
 Rectangle = tuple[float, float, float, float]
 
@@ -25,11 +26,17 @@ class FixationOptions:
     """Width and height, if the coordinates are the screen's."""
     placement: str | Rectangle = "centre"
     """How each image was shown: centre (at its own size), fit, stretch, or in the rectangle x, y, w, h."""
+    origin: str | None = None
+    """Where x and y are 0, if not where the format has it."""
+    swap_xy: bool = False
+    encoding: str | None = None
 
     def __post_init__(self) -> None:
         for role in self.columns:
             if role not in ROLES:
                 raise unknown_choice("role in --columns", role, ROLES)
+        if self.origin not in (None, *ORIGINS):
+            raise unknown_choice("--origin", self.origin, ORIGINS)
         if self.screen is not None and not (_are_numbers(self.screen, 2) and min(self.screen) > 0):
             raise SalmarkError(f"--screen is {self.screen}. Give a width and a height, such as 1920x1080.")
         if not isinstance(self.placement, str):

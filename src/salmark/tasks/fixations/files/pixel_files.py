@@ -19,8 +19,8 @@ def read_pixel_files(location: str, options: FixationOptions) -> Contents:
     stems = {image_key(name.rpartition("/")[2]) for name in files}
     if len(stems) == len(files) and not listing.clips:
         files = {name.rpartition("/")[2]: path for name, path in files.items()}
-    whole = Contents(clips=listing.clips, notes=listing.notes, on_image=True)
-    blurs = set()
+    whole = Contents("", clips=listing.clips, notes=listing.notes, on_image=True)
+    blurs, formats = set(), set()
     errors: list[FileError] = []
     for name, path in sorted(files.items()):
         try:
@@ -34,7 +34,9 @@ def read_pixel_files(location: str, options: FixationOptions) -> Contents:
         whole.shapes |= part.shapes
         whole.notes += [note for note in part.notes if note not in whole.notes]
         blurs.add(part.sigma)
+        formats.add(part.format)
     raise_for(errors)
+    whole.format = " and ".join(sorted(formats))
     whole.sigma = blurs.pop() if len(blurs) == 1 else None
     return whole
 
@@ -45,4 +47,5 @@ def _read_file(path: str, name: str, options: FixationOptions) -> Contents:
         return read_matlab(path, name, options)
     points, shape = lit_points(decode(path), path)
     is_mit = stem.endswith("_fixpts") and max(shape) == 1024
-    return Contents({name: points}, {name: shape}, sigma=sigmas.MIT if is_mit else None)
+    shape = shape[::-1] if options.swap_xy else shape
+    return Contents("point images", {name: points}, {name: shape}, sigma=sigmas.MIT if is_mit else None)

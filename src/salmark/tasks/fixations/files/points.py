@@ -36,6 +36,9 @@ class Coordinates:
     def __len__(self) -> int:
         return len(self.x)
 
+    def swapped(self) -> "Coordinates":
+        return replace(self, x=self.y, y=self.x)
+
     def compacted(self) -> "Coordinates":
         return replace(self, x=compact(self.x), y=compact(self.y))
 
@@ -44,6 +47,8 @@ class Coordinates:
 class Contents:
     """What a reader found."""
 
+    format: str
+    """In words, such as "a plain table"."""
     points: dict[str, Coordinates] = field(default_factory=dict)
     shapes: dict[str, Shape] = field(default_factory=dict)
     clips: dict[str, str] = field(default_factory=dict)
@@ -51,6 +56,10 @@ class Contents:
     notes: list[str] = field(default_factory=list)
     on_image: bool = False
     """Whether the format itself ties the coordinates to the image, which leaves --screen nothing to do."""
+    columns: str = ""
+    """In words, the columns of a table that were taken."""
+    observers: list[str] = field(default_factory=list)
+    """The labels that the files write, by the number that stands for each."""
 
 
 def compact(values: np.ndarray) -> np.ndarray:

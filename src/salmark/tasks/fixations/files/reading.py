@@ -39,7 +39,7 @@ def read_fixations(location: FilePath, options: FixationOptions | None = None) -
         contents.notes.append(f"Dropped {counted(missing, 'row')} without coordinates.")
     if not any(points.values()):
         raise SalmarkError(" ".join([f"{location} holds no fixations.", *contents.notes, "Check the export."]))
-    return Recording(location, options, points, contents.shapes, contents.clips, contents.sigma, contents.notes)
+    return Recording(location, options, replace(contents, points=points))
 
 
 def _read(location: str, options: FixationOptions) -> Contents:
@@ -50,7 +50,7 @@ def _read(location: str, options: FixationOptions) -> Contents:
             )
         from salmark.tasks.fixations.files.json_files import read_json
 
-        return read_json(location, one_based=options.one_based)
+        return _unswapped(read_json(location, one_based=options.one_based), options)
     tables = list(_files(location, TABLE_SUFFIXES))
     has_pixel_files = any(_files(location, PIXEL_SUFFIXES))
     # Photos may lie beside tables, and lists of names beside point images.
@@ -62,7 +62,13 @@ def _read(location: str, options: FixationOptions) -> Contents:
         )
     if "{" not in location and not files.exists(location):
         raise SalmarkError(f"{location} does not exist. Check the path to the fixations.")
-    return read_pixel_files(location, options)
+    return _unswapped(read_pixel_files(location, options), options)
+
+
+def _unswapped(contents: Contents, options: FixationOptions) -> Contents:
+    if options.swap_xy:
+        contents.points = {name: points.swapped() for name, points in contents.points.items()}
+    return contents
 
 
 def _files(location: str, suffixes: tuple[str, ...]) -> Iterator[TableFile]:

@@ -3,7 +3,7 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -11,10 +11,13 @@ from salmark.errors import FileError, SalmarkError, counted, some
 from salmark.io.names import image_names, label_key
 from salmark.io.tables import read_table
 from salmark.tasks.fixations.files.columns import FROM_FILE, FROM_FOLDER, Header, has_coordinates, header_of
-from salmark.tasks.fixations.files.numbers import as_numbers
+from salmark.tasks.fixations.files.numbers import NumberColumn
 from salmark.tasks.fixations.files.options import FixationOptions
 from salmark.tasks.fixations.files.points import Contents, Coordinates, compact
 from salmark.tasks.fixations.files.tobii import Columns, fixation_rows, in_media_frame
+
+if TYPE_CHECKING:
+    import polars as pl
 
 _LABELS = ("image", "observer", "recording", "event")
 # What trackers write while no image is on show, and spreadsheets for a missing value.
@@ -35,6 +38,11 @@ class _Codes(dict[str, int]):
         self[text] = len(self)
         return self[text]
 
+    def of(self, cells: "pl.Series") -> np.ndarray:
+        cells = cells.fill_null("")
+        texts = cells.unique(maintain_order=True).to_list()
+        return compact(cells.replace_strict(texts, [self[text] for text in texts]).to_numpy())
+
     def merged(self, meaning: Callable[[str], str]) -> tuple[np.ndarray, list[str]]:
         """New codes, by old code, under which texts of one meaning are one; and those meanings."""
         meanings = _Codes()
@@ -43,7 +51,7 @@ class _Codes(dict[str, int]):
 
 def holds_fixations(path: str, options: FixationOptions) -> bool:
     try:
-        with read_table(path, lambda row: has_coordinates(row, options.columns)) as table:
+        with read_table(path, lambda row: has_coordinates(row, options.columns), options.encoding) as table:
             return has_coordinates(table.header, options.columns)
     except FileError:
         return False
@@ -66,26 +74,38 @@ class _Reader:
         self.pieces: defaultdict[str, list[np.ndarray]] = defaultdict(list)
         self.sizes: dict[int, tuple[int, int]] = {}
         self.tobii_rows: Counter[str] = Counter()
-        self.contents = Contents()
+        self.contents = Contents("a table")
         self.first: tuple[str, set[str]] | None = None
 
     def add(self, file: TableFile) -> None:
-        with read_table(file.path, lambda row: has_coordinates(row, self.options.columns)) as table:
+        with read_table(
+            file.path, lambda row: has_coordinates(row, self.options.columns), self.options.encoding
+        ) as table:
             layout = header_of(table, self.options.columns)
             if not (self.options.drop_first or layout.dialect.is_tobii):
                 layout.columns.pop("order", None)
+            if self.options.swap_xy:
+                layout.columns["x"], layout.columns["y"] = layout.columns["y"], layout.columns["x"]
+            if "image" not in layout.columns and "image" not in self.options.columns:
+                table.require_legible(table.header)
+            self.contents.columns = ", ".join(
+                f"{role} is {table.header[index]}" for role, index in layout.columns.items()
+            )
             constants = {"clip": file.clip} if file.clip else {}
             constants |= self._labels_from_path(file, layout)
-            pieces: dict[str, list[np.ndarray]] = {role: [np.empty(0, np.int16)] for role in layout.columns}
+            numbers = {
+                role: NumberColumn(table, index) for role, index in layout.columns.items() if role not in _LABELS
+            }
+            pieces = {role: [np.empty(0, np.int16)] for role in layout.columns if role in _LABELS}
             for batch in table.batches:
-                for role, index in layout.columns.items():
-                    cells = batch.column(index)
-                    if role in _LABELS:
-                        values = np.fromiter(map(self.codes[role].__getitem__, cells), np.int32, len(cells))
-                    else:
-                        values = as_numbers(cells, batch.row_numbers, table.header[index], file.path)
-                    pieces[role].append(compact(values))
-        columns = {role: np.concatenate(pieces.pop(role)) for role in layout.columns}
+                for column in numbers.values():
+                    column.add(batch)
+                for role, found in pieces.items():
+                    found.append(self.codes[role].of(batch.column(layout.columns[role])))
+            table.require_legible(self.codes["image"])
+        marks = numbers["x"].marks | numbers["y"].marks
+        columns = {role: np.concatenate(found) for role, found in pieces.items()}
+        columns |= {role: column.values(marks) for role, column in numbers.items()}
         if not len(columns["x"]):
             table.notes.append(f"{file.path} has no rows below its header.")
         for role, label in constants.items():
@@ -158,7 +178,8 @@ class _Reader:
             read, kept = self.tobii_rows["read"], self.tobii_rows["kept"]
             notes.append(f"Found {counted(kept, 'fixation')} in {counted(read, 'row')} of samples and events.")
         if "observer" in columns:
-            columns["observer"] = self.codes["observer"].merged(label_key)[0][columns["observer"]]
+            recoded, self.contents.observers = self.codes["observer"].merged(label_key)
+            columns["observer"] = recoded[columns["observer"]]
         name_of = image_names(text for text in self.codes["image"] if label_key(text) not in _NO_IMAGE)
         recoded, names = self.codes["image"].merged(lambda text: name_of.get(text, ""))
         sizes = {names[recoded[code]]: shape for code, shape in self.sizes.items()}

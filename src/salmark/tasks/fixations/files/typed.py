@@ -42,4 +42,6 @@ def _columns(columns: str | Mapping[str, str]) -> Mapping[str, str]:
 def fixation_options(options: Options) -> FixationOptions:
     screen = None if options["screen"] is None else width_and_height(options["screen"], "--screen")
     columns, placement = _columns(options["columns"] or {}), _placement(options["placement"] or "centre")
-    return FixationOptions(columns, options["one_based"], options["drop_first"], screen, placement)
+    origin = "centre" if options["origin"] == "center" else options["origin"]
+    plain = {name: options[name] for name in ("one_based", "drop_first", "swap_xy", "encoding")}
+    return FixationOptions(columns, screen=screen, placement=placement, origin=origin, **plain)
