@@ -36,7 +36,9 @@ def plan_run(
         raise unknown_choice("way to treat missing maps", options["missing"], _MISSING)
     task = choose_task(options)
     protocol, measures = choose_protocol(task, options), choose_measures(task, options["measures"])
-    inputs = find_inputs(models, given(options, (*TASKS[task.name].ROLES["Files"], "images")), notes)
+    inputs = find_inputs(
+        models, given(options, (*TASKS[task.name].ROLES["Files"], "images")), notes, options["encoding"]
+    )
     truths, protocol, lacking = task.open(inputs, protocol, options, notes)
     settings = Settings(task, protocol, measures, options["measures"] is None, testing, video)
     settings = widen(settings.without([*lacking, *["photo"] * (options["images"] is None)]))
@@ -55,7 +57,7 @@ def _plan(inputs: Inputs, truth: TruthSource, settings: Settings, options: Optio
     maps = {}
     for model, location in inputs.maps.items():
         source = list_images(location, "map", map_reader(settings.task, options, model))
-        source = renumbered(replace(source.decoded(options.get("encoding")), corrections=corrections.get(model, ())))
+        source = renumbered(replace(source.decoded(options["encoding"]), corrections=corrections.get(model, ())))
         if not options["as_given"]:
             refuse_shifted(model, source, everything)
         maps[model] = pair(everything, source)

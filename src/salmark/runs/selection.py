@@ -39,7 +39,7 @@ def listed(images: list[str], clips: Mapping[str, str], inputs: Inputs, options:
         for name in {image, without_truth_word(image_key(image)), clips.get(image, image)}:
             members[image_key(name)].append(image)
     index, wanted, absent = NameIndex(members), set(), []
-    for place, line in enumerate(_lines(path, options.get("encoding"))):
+    for place, line in enumerate(_lines(path, options["encoding"])):
         # A line may go on with the mask's path or a class.
         parts = [line, *(part.strip('"') for part in re.split(r"[,;\t]|\s+", line)[:2] if part)]
         found: list[str] = next(

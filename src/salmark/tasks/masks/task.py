@@ -60,7 +60,7 @@ class MaskTask(PixelTask):
         reader = self.truth_reader(protocol, options)
         return (
             [
-                PixelTruths(self, list_images(item.truth["masks"], "mask", reader).decoded(options.get("encoding")))
+                PixelTruths(self, list_images(item.truth["masks"], "mask", reader).decoded(options["encoding"]))
                 for item in inputs
             ],
             protocol,
