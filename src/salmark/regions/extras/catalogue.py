@@ -9,6 +9,7 @@ from salmark.core.measure import Measure, Quantity
 from salmark.errors import SalmarkError
 from salmark.regions.catalogue import CHOICES, MODES, SCALED
 from salmark.regions.confusion import Thresholded, iou
+from salmark.regions.extras.fractions import Fraction
 from salmark.regions.mask import MaskPair
 from salmark.regions.protocol import BOUNDARY_TOLERANCE
 from salmark.regions.tally import ADAPTIVE, BINARY, CURVE
@@ -115,6 +116,35 @@ def _size_invariant_f(mode: str) -> Measure:
     )
 
 
+_ERRORS = {
+    "fp_boundary": ("FP boundary", "false positives along the object's outline, about 1% of the diagonal wide"),
+    "fp_extent": ("FP extent", "the other false positives in a region that overlaps the object"),
+    "fp_object": ("FP object", "false positives in a region that overlaps no object"),
+    "fn_boundary": ("FN boundary", "misses along the object's outline, about 1% of the diagonal wide"),
+    "fn_extent": ("FN extent", "the other misses in an object that was partly found"),
+    "fn_object": ("FN object", "the pixels of objects that were wholly missed"),
+}
+KINDS_OF_ERROR = tuple(_ERRORS)
+
+
+def _kind_of_error(name: str) -> Measure:
+    label, pixels = _ERRORS[name]
+    share = Fraction(part=1 + KINDS_OF_ERROR.index(name), whole=0)
+    return Measure(
+        name,
+        label,
+        "lower",
+        (0, 1),
+        f"{pixels}, as a share of TP + FP + FN at p > 0.5",
+        "Bernhard, Amoroso, Kindermann, Baraldi, Cucchiara, Tresp and Schubert (2024), What's outside the "
+        "intersection? Fine-grained error analysis for semantic segmentation beyond IoU, WACV",
+        "The six kinds sum to 1 − IoU, so one kind can fall only because another has grown.",
+        Quantity(_Deferred("errors", "error_counts"), share, pooling=share.pooling, needs=("object",)),
+        choices=(*CHOICES[BINARY], "averaging"),
+        effort=0.3,
+    )
+
+
 MEASURES = [
     boundary_f(),
     _boundary_iou("boundary_iou", "max"),
@@ -143,6 +173,7 @@ MEASURES = [
         choices=CHOICES[BINARY],
         effort=1.5,
     ),
+    *map(_kind_of_error, KINDS_OF_ERROR),
     *map(_multiscale_iou, MODES),
     Measure(
         "si_mae",

@@ -25,6 +25,11 @@ def contour(pixels: np.ndarray) -> np.ndarray:
     return pixels > cv2.erode(pixels.view(np.uint8), CROSS).view(bool)
 
 
+def components(pixels: np.ndarray) -> tuple[int, np.ndarray]:
+    """The number of labels, and each pixel's: 0 outside the region, and one for each 8-connected part of it."""
+    return cv2.connectedComponents(pixels.view(np.uint8), connectivity=8)
+
+
 def dilated(pixels: np.ndarray, half_heights: np.ndarray) -> np.ndarray:
     """Dilate by a shape that reaches `half_heights[dx]` up and down at ±dx. They must not rise with dx."""
     heights = np.minimum(half_heights + 1, np.iinfo(int16).max).astype(int16)

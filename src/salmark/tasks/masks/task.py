@@ -18,6 +18,7 @@ from salmark.io.sources import list_images
 from salmark.regions import notes
 from salmark.regions.catalogue import CURVES
 from salmark.regions.confusion import selected_pixels
+from salmark.regions.extras.catalogue import KINDS_OF_ERROR
 from salmark.regions.mask import Mask
 from salmark.regions.registry import MEASURES
 from salmark.tasks.masks.options import PROTOCOLS, MaskProtocol
@@ -34,6 +35,7 @@ _SETS = {
     "cod": ("s_measure", "weighted_f", "mean_f", "mean_e", "max_e", "mae"),
     "dis": ("max_f", "weighted_f", "mae", "s_measure", "mean_e", "hce"),
     "polyp": ("mean_dice", "mean_iou", "weighted_f", "s_measure", "mean_e", "mae", "max_e"),
+    "errors": KINDS_OF_ERROR,
 }
 _SCALING = {"min-max": "min-max scaled", "max": "divided by its maximum", "none": "used unscaled"}
 _AVERAGING = {
