@@ -8,6 +8,9 @@ from salmark.version import __version__
 
 if TYPE_CHECKING:
     from salmark.api.evaluate import evaluate
+    from salmark.api.gate import gate
+    from salmark.api.grid import grid
+    from salmark.api.inspect import inspect
     from salmark.api.measures import register_measure
     from salmark.api.meter import Meter
     from salmark.api.predict import predict
@@ -17,6 +20,7 @@ if TYPE_CHECKING:
     from salmark.api.score import score
     from salmark.api.scorecard import scorecard
     from salmark.api.scorecard_results import Scorecard
+    from salmark.api.view import view
 
 __all__ = [
     "Meter",
@@ -26,12 +30,16 @@ __all__ = [
     "__version__",
     "compare_protocols",
     "evaluate",
+    "gate",
+    "grid",
+    "inspect",
     "load",
     "merge",
     "predict",
     "register_measure",
     "score",
     "scorecard",
+    "view",
 ]
 
 _HOMES = {
@@ -40,6 +48,10 @@ _HOMES = {
     "Scorecard": "api.scorecard_results",
     "compare_protocols": "api.protocols",
     "evaluate": "api.evaluate",
+    "gate": "api.gate",
+    "grid": "api.grid",
+    "inspect": "api.inspect",
+    "view": "api.view",
     "load": "api.saved_runs",
     "merge": "api.saved_runs",
     "predict": "api.predict",

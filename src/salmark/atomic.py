@@ -11,6 +11,7 @@ import errno
 import hashlib
 import json
 import os
+import secrets
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -42,6 +43,18 @@ def writing_to(target: Path) -> Iterator[None]:
         raise SalmarkError(
             f"Cannot write {target}: {error.strerror or error}. {remedy} or choose another folder."
         ) from error
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """Write one file in one step."""
+    draft = path.with_name(f".salmark-{secrets.token_hex(8)}.part")
+    with writing_to(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_bytes(content)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 def check_replaceable(folder: Path, patterns: Sequence[str], coming: Iterable[str]) -> None:

@@ -12,7 +12,19 @@ from salmark import SalmarkError
 from salmark.core.options import literals_of, options_in
 from salmark.tasks import TASKS, task_named
 
-FUNCTIONS = ("evaluate", "compare_protocols", "score", "scorecard", "predict", "merge", "Meter")
+FUNCTIONS = (
+    "evaluate",
+    "compare_protocols",
+    "score",
+    "scorecard",
+    "predict",
+    "merge",
+    "Meter",
+    "inspect",
+    "gate",
+    "grid",
+    "view",
+)
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)
@@ -49,7 +61,7 @@ def test_errors_spell_options_as_the_caller_does(tmp_path, rng):
 def test_results_show_only_their_public_names(tmp_path, rng):
     maps, masks = write_dataset(tmp_path, rng)
     names = {name for name in dir(salmark.evaluate(maps, masks=masks)) if not name.startswith("_")}
-    tables = {"summary", "per_image", "compare", "segmentation", "curves"}
+    tables = {"summary", "per_image", "compare", "overall", "segmentation", "curves"}
     assert names == {"value", *tables, "figures", "save", "signature", "notes", "readings", "models"}
 
 

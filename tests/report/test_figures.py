@@ -105,7 +105,7 @@ def test_a_second_process_draws_the_same_curves(twenty):
     run = dataclasses.replace(twenty._run, datasets=twenty._run.datasets[:2], shown=["mae"])
     with drawing_files(run, {}, None, ["svg"], None) as files:
         drawn = files()
-    with Canvas(run).styled():
+    with Canvas.of(run).styled():
         assert drawn["pr", "svg"] == saved(all_figures(run, {}, None)["pr"], "svg")
 
 

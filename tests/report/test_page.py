@@ -13,8 +13,9 @@ from PIL import Image
 from support import save
 
 import salmark
+from salmark.report.scenes import MISSED, SPURIOUS
 from salmark.report.scores.findings import findings
-from salmark.report.scores.gallery import MISSED, SPURIOUS, Gallery
+from salmark.report.scores.gallery import Gallery
 
 
 class Browser:

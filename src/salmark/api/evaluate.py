@@ -4,14 +4,17 @@ import os
 from typing import Unpack
 
 from salmark.api.computing import computing
-from salmark.api.options import EvaluateOptions
+from salmark.api.layouts import lay_out
+from salmark.api.options import EvaluateOptions, Paper
 from salmark.api.public import public
 from salmark.api.results import Results
-from salmark.core.options import Options
+from salmark.core.dataset import Dataset
+from salmark.core.options import Options, given, options_in
 from salmark.io.layout import Maps, find_models
 from salmark.report.scores.document import RunDocument
 from salmark.runs.engine import evaluate_plans
 from salmark.runs.planning import plan_run
+from salmark.runs.rescoring import Rescorer
 from salmark.runs.run import Run
 
 
@@ -23,20 +26,31 @@ def evaluate(maps: Maps, **options: Unpack[EvaluateOptions]) -> Results:
     ----------
     maps
         A mapping from model name to folder, a list of folders, or one path. Any path may hold {model},
-        {dataset}, {clip} and {image}.
+        {dataset}, {seed}, {clip} and {image}.
 
     Raises
     ------
     SalmarkError
         For any bad input, with the file and the remedy.
     """
-    return Results(RunDocument(evaluate_run(maps, options)), options["workers"])
+    return Results(RunDocument(lay_out(evaluate_run(maps, options), options)), options["workers"])
 
 
-def evaluate_run(maps: Maps, options: Options) -> Run:
+def evaluate_run(maps: Maps, options: Options, memory: Rescorer | None = None) -> Run:
     notes: list[str] = []
     models, by = find_models(maps), options["by"]
-    settings, plans = plan_run(models, options, notes)
+    settings, plans = (memory.plan if memory else plan_run)(models, options, notes)
+    if given(options, options_in(Paper)):
+        # A slip in these is found before the work.
+        datasets = [Dataset(plan.name, [], "", [], {}) for plan in plans]
+        lay_out(
+            Run(
+                settings.task, settings.protocol, settings.measures, [*models, *settings.task.references], datasets, []
+            ),
+            options,
+        )
     with computing(options) as compute:
         by = [by] if isinstance(by, str | os.PathLike) else by
-        return evaluate_plans(plans, settings, compute, list(models), notes, by, options["encoding"])
+        return evaluate_plans(
+            plans, settings, compute, list(models), notes, by, options["encoding"], memory.tally if memory else None
+        )

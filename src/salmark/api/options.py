@@ -10,6 +10,7 @@ from salmark.ranking.rules import Rules, Weights
 
 TestName = Literal["t", "wilcoxon", "permutation"]
 Names = str | Sequence[str]
+Targets = str | Mapping[str, str | float]
 ByModel = Names | Mapping[str, str]
 
 
@@ -131,11 +132,37 @@ class Trials(TypedDict, total=False):
     ]
 
 
-class ProtocolOptions(tasks.Files, Photos, Selection, Doubts, Groups, tasks.Extras, tasks.Choices, Tests, Computing):
+class Paper(TypedDict, total=False):
+    quoted: Annotated[
+        Location | None, Option("Rivals from other papers: columns model, dataset and measures.", "TABLE")
+    ]
+    models: Annotated[Names | None, Option("The models that tables show, in order.", "A,B|all")]
+    datasets: Annotated[Names | None, Option("The data sets that tables show, in order.", "A,B|all")]
+    decimals: Annotated[int | None, Option("The decimals in tables. Default: 3.", "N")]
+    no_letters: Annotated[bool, Option("Leave the significance letters out.", default=False)]
+    letters: Annotated[bool, Option("Bring the letters back to a run that was saved without.", default=False)]
+    latex_label: Annotated[ByModel | None, Option("LaTeX to stand for a model's name.", "MODEL=LATEX", None, True)]
+
+
+class Scoring(tasks.Files, Photos, Selection, Doubts, Groups, tasks.Extras, tasks.Choices, Tests, Computing):
     pass
 
 
-class EvaluateOptions(ProtocolOptions, Convention):
+class Matching(TypedDict, total=False):
+    match: Annotated[
+        Targets | None, Option("Find the conventions that give these numbers, to their digits.", "max_f=0.847,...")
+    ]
+
+
+class ProtocolOptions(Scoring, Matching):
+    pass
+
+
+class EvaluateOptions(Scoring, Convention, Paper):
+    pass
+
+
+class InspectOptions(tasks.Files, Photos, Selection, Doubts, Groups, Convention, tasks.Choices, Computing):
     pass
 
 
@@ -153,7 +180,34 @@ class MeterOptions(Measures, Kinds, Convention, Seed, tasks.MeterChoices):
     pass
 
 
-class MergeOptions(TypedDict, total=False):
+class Merging(TypedDict, total=False):
+    replace: Annotated[bool, Option("A later run's model takes the place of an earlier one's.", default=False)]
+    encoding: Annotated[str | None, Option("The encoding of a quoted table that is not UTF-8.", "NAME")]
     measures: Annotated[Names | None, Option("The stored measures or sets that tables and figures show.", "A,B,C")]
     test: Annotated[TestName | None, Option("The paired test between models. Default: the first run's.")]
     alpha: Annotated[float | None, Option("The significance level. Default: the first run's.", "LEVEL")]
+
+
+class MergeOptions(Merging, Paper):
+    pass
+
+
+class GateOptions(TypedDict, total=False):
+    datasets: Annotated[Names | None, Option("The data sets that must pass. Default: all.", "A,B")]
+    alpha: Annotated[float, Option("The level of each one-sided test.", "LEVEL", 0.05)]
+
+
+class GridOptions(TypedDict, total=False):
+    pick: Annotated[Names | None, Option("The images, by name or as DATASET/name.", "A,B,C")]
+    rule: Annotated[
+        Literal["typical", "best", "worst", "disagreement"],
+        Option("How images are chosen without --pick, by the mean of the drawn models.", default="typical"),
+    ]
+    rows: Annotated[int, Option("How many images the rule chooses.", "N", 5)]
+    models: Annotated[Names | None, Option("The models, in order. Default: those of the run's tables.", "A,B")]
+    datasets: Annotated[
+        Names | None, Option("The data sets to choose from. Default: those of the run's tables.", "A,B")
+    ]
+    measure: Annotated[str | None, Option("The measure for the rule and the scores.", "NAME")]
+    scores: Annotated[bool, Option("Write each map's score below it.", default=False)]
+    highlight: Annotated[str | None, Option("Make this model's name stand out.", "MODEL")]

@@ -1,16 +1,25 @@
 """Why a number differs from a paper's."""
 
-from typing import TYPE_CHECKING, Unpack
+import re
+from typing import TYPE_CHECKING, Any, Unpack
 
 from salmark.api.evaluate import evaluate_run
 from salmark.api.options import ProtocolOptions
 from salmark.api.public import public
 from salmark.api.results import Results, Shown
+from salmark.core.measure import Measure
+from salmark.core.options import given, options_in
+from salmark.core.protocol import Protocol
+from salmark.errors import SalmarkError
 from salmark.io.layout import Maps
 from salmark.report.gaps import GapDocument
+from salmark.report.matches import MatchDocument
 from salmark.report.scores.document import RunDocument
 from salmark.runs.gaps import Shift, find_gaps
-from salmark.tasks.choosing import choose_task
+from salmark.runs.matching import Printed, search
+from salmark.runs.rescoring import Rescorer
+from salmark.runs.run import Run
+from salmark.tasks.choosing import choose_measures, choose_task, numbers_by_measure
 
 if TYPE_CHECKING:
     import polars as pl
@@ -41,14 +50,50 @@ class ProtocolComparison(Shown):
         return pl.DataFrame(rows, schema=schema, orient="row")
 
 
+class Matches(Shown):
+    """The conventions that give a paper's numbers."""
+
+    _document: MatchDocument
+
+    @property
+    def changes(self) -> list[dict[str, Any]]:
+        """Each smallest set of options that gives them, to pass to `evaluate`. Empty if none does."""
+        return [attempt.changes for attempt in self._document.search.matches]
+
+
 @public
-def compare_protocols(maps: Maps, **options: Unpack[ProtocolOptions]) -> ProtocolComparison:
+def compare_protocols(maps: Maps, **options: Unpack[ProtocolOptions]) -> Any:
     """Score the same maps under every protocol, and find the choice behind each gap.
 
     Parameters
     ----------
     maps
         As for `evaluate`.
+
+    Returns
+    -------
+    ProtocolComparison, or Matches if `match` is given.
     """
-    gaps = find_gaps(choose_task(options).protocols, lambda item: evaluate_run(maps, {**options, "protocol": item}))
-    return ProtocolComparison(GapDocument(gaps))
+    task, memory, targets = choose_task(options), Rescorer(), {}
+    if options["match"] is not None:
+        texts = numbers_by_measure(options["match"], "--match")
+        targets = {name: _printed(text, *choose_measures(task, [name])) for name, text in texts.items()}
+        options["measures"] = list(targets)
+
+    def evaluate(protocol: Protocol) -> Run:
+        return evaluate_run(maps, {**options, "protocol": protocol}, memory)
+
+    if not targets:
+        return ProtocolComparison(GapDocument(find_gaps(task.protocols, evaluate)))
+    fixed = given(options, options_in(task.protocols["standard"].options))
+    return Matches(MatchDocument(search(targets, task.protocols, fixed, evaluate)))
+
+
+def _printed(text: str, measure: Measure, *others: Measure) -> Printed:
+    if others or not re.fullmatch(r"-?(\d+\.?\d*|\.\d+)%?", text):
+        raise SalmarkError(
+            f"--match has {text!r} for {measure.name}. Give single measures, as in max_f=0.847,mae=0.052."
+        )
+    digits = text.removesuffix("%")
+    scale = 100 if text.endswith("%") or float(digits) > measure.range[1] == 1 else 1
+    return Printed(round(float(digits) / scale, 12), 0.5 / 10 ** len(digits.partition(".")[2]) / scale)

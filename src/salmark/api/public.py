@@ -6,13 +6,22 @@ import re
 from collections.abc import Callable
 from typing import Any, TypeVar, cast, get_args
 
-from salmark.api.options import EvaluateOptions, ScorecardOptions, ScoreOptions
+from salmark.api import options as groups
 from salmark.core.options import literals_of, options_in
 from salmark.errors import SalmarkError, unknown_choice
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_EVERY_OPTION = options_in(ScoreOptions) | options_in(ScorecardOptions) | options_in(EvaluateOptions)
+_GROUPS = (
+    groups.ScoreOptions,
+    groups.ScorecardOptions,
+    groups.MergeOptions,
+    groups.GridOptions,
+    groups.GateOptions,
+    groups.ProtocolOptions,
+    groups.EvaluateOptions,
+)
+_EVERY_OPTION = {name: found for group in _GROUPS for name, found in options_in(group).items()}
 _FOR_ONE_IMAGE = {"masks": "mask", "densities": "density", "images": "image"}
 _FLAG = re.compile(r"(?<![^\s(])--([a-z][a-z-]*[a-z])\b(?!/)( [^\s)]*[^\s).,;:])?")
 
@@ -21,9 +30,9 @@ def public(function: Function) -> Function:
     """A function that takes `**options: Unpack[...]` gets them all, with their defaults."""
     signature = inspect.signature(function)
     named = [item for item in signature.parameters.values() if item.kind is not item.VAR_KEYWORD]
-    groups = [get_args(item.annotation)[0] for item in signature.parameters.values() if item not in named]
-    options = options_in(groups[0]) if groups else {}
-    defaults = {name: option.default for name, (_, option) in options.items()}
+    declared = [get_args(item.annotation)[0] for item in signature.parameters.values() if item not in named]
+    options = options_in(declared[0]) if declared else {}
+    defaults = defaults_of(declared[0]) if declared else {}
     known = {*(item.name for item in named), *options}
 
     @functools.wraps(function)
@@ -53,6 +62,10 @@ def public(function: Function) -> Function:
     }
     call.__annotations__["return"] = signature.return_annotation
     return cast(Function, call)
+
+
+def defaults_of(group: Any) -> dict[str, Any]:
+    return {name: option.default for name, (_, option) in options_in(group).items()}
 
 
 def _as_argument(known: set[str], found: re.Match[str]) -> str:

@@ -10,6 +10,7 @@ from salmark.core.options import Location
 from salmark.errors import SalmarkError, unknown_choice
 from salmark.report.document import Document
 from salmark.report.scores.document import RunDocument
+from salmark.report.scores.overall import overall_records
 from salmark.report.scores.records import reading_records
 from salmark.runs.run import Run
 
@@ -90,6 +91,10 @@ class Results(Shown):
         return _frames().comparisons(
             dataclasses.replace(run, testing=dataclasses.replace(run.testing, test=test)) if test else run
         )
+
+    def overall(self) -> "pl.DataFrame":
+        """A row for each model, the best first: its mean rank over data sets and shown measures, with its interval."""
+        return _frames().overall(overall_records(self._document.overall))
 
     def segmentation(self) -> "pl.DataFrame":
         """Each model's test of its area against the truth's, with the verdict."""

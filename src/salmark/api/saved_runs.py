@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Unpack
 
+from salmark.api.layouts import lay_out
 from salmark.api.options import MergeOptions
 from salmark.api.public import public
 from salmark.api.results import Results
@@ -57,15 +58,16 @@ def merge(*runs: Results | Location, **options: Unpack[MergeOptions]) -> Results
         for place, run in enumerate(runs, 1)
     )
     documents = list(labelled.values())
-    if len(documents) > 1 and not all(document.run.datasets for document in documents):
+    if len(documents) > 1 and not all(document.whole.datasets for document in documents):
         raise SalmarkError("A table of published numbers has no images to merge. Put all the models in one table.")
-    run = merge_runs({label: document.run for label, document in labelled.items()})
+    run = merge_runs({label: document.whole for label, document in labelled.items()}, replace=options["replace"])
     run.testing = dataclasses.replace(run.testing, **given(options, ("test", "alpha")))
     if options["measures"] is not None:
         run.shown = _stored(run, options["measures"])
+    lay_out(run, options)
     pictures = {key: strip for document in documents for key, strip in document.pictures.items()}
     trials = [document.evidence for document in documents if isinstance(document, ScorecardDocument)]
-    if not (joined := trials and evidence.join(trials, run)):
+    if not (joined := trials and evidence.join(trials[:: -1 if options["replace"] else 1], run)):
         return Results(RunDocument(run, pictures))
     run.notes = [note for note in run.notes if note != ALONE or len(run.models) == 1]
     return Scorecard(ScorecardDocument(run, joined, pictures))

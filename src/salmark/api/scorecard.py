@@ -92,6 +92,10 @@ def _measured(specs: list[Any], rules: Rules, options: Options) -> tuple[Run, Ev
         run, evidence = trial.run(workshop, compute)
         # The report's gallery reads the maps, so they last as long as the scores do.
         weakref.finalize(run.datasets[0], clean_up.pop_all().close)
+    if options["keep_maps"]:
+        plan.origin.maps.update(
+            {model: os.path.realpath(source.location) for model, source in plan.maps.items() if model not in folders}
+        )
     asked = [] if options["measures"] is None else choose_measures(run.task, options["measures"])
     run.shown = list(dict.fromkeys([*RANKED, *(measure.name for measure in asked)]))
     return run, evidence

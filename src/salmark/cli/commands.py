@@ -77,7 +77,9 @@ class _Command(click.Command):
     def invoke(self, context: click.Context) -> Any:
         # So each default stands once, in the Python API.
         context.params = {
-            name: value for name, value in context.params.items() if value not in (None, ()) and value is not False
+            name: value
+            for name, value in context.params.items()
+            if value is not None and value != () and value is not False
         }
         for parameter in self.params:
             if isinstance(parameter, click.Argument) and parameter.nargs < 0 and parameter.name in context.params:

@@ -18,6 +18,7 @@ from salmark.cli.output import check_highlight, check_out, show
     shared.SELECTION,
     shared.DOUBTS,
     shared.GROUPS,
+    {item: title for item, title in shared.PAPER.items() if item.name != "letters"},
     shared.of_tasks("Files", "Extras"),
     shared.PROTOCOL,
     shared.TESTS,
@@ -29,7 +30,7 @@ def evaluate(
 ) -> None:
     """Score folders of maps, and test which differences between the models are real.
 
-    MAPS is a folder for each model, or NAME=folder. Paths may hold {model}, {dataset}, {clip} and {image}.
+    MAPS is a folder for each model, or NAME=folder. Paths may hold {model}, {dataset}, {seed}, {clip} and {image}.
 
     \b
     salmark evaluate maps/* --masks gt

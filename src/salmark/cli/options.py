@@ -30,6 +30,7 @@ SELECTION = derived("What is scored", options.Selection)
 DOUBTS = derived("How files are read", options.Doubts)
 GROUPS = derived("What is scored", options.Groups)
 PROTOCOL = derived("Protocol", options.Convention, tasks.Choices)
+PAPER = derived("The paper's table", options.Paper)
 TESTS = derived("Tests", options.Tests)
 COMPUTE = derived("Computing", options.Workers)
 

@@ -14,6 +14,7 @@ from salmark.cli.output import show
 @command(
     shared.TRUTH,
     shared.FORMAT,
+    derived("What is scored", shared.options.Matching),
     shared.SELECTION,
     shared.DOUBTS,
     shared.GROUPS,
@@ -29,5 +30,6 @@ def protocols(maps: tuple[str, ...], output_format: str, **options: Any) -> None
 
     \b
     salmark protocols maps/* --masks gt --measures max_f,adaptive_f
+    salmark protocols maps/DSS --masks gt --match max_f=0.847
     """
     show(salmark.compare_protocols(maps, **options), output_format)

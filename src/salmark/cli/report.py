@@ -6,13 +6,13 @@ from typing import Any
 import click
 
 import salmark
-from salmark.api.options import MergeOptions
+from salmark.api.options import Merging
 from salmark.cli import options as shared
 from salmark.cli.commands import command, derived
 from salmark.cli.output import check_highlight, check_out, show
 
 
-@command(shared.FORMAT, shared.FOLDER, derived("Tables and tests", MergeOptions))
+@command(shared.FORMAT, shared.FOLDER, derived("Tables and tests", Merging), shared.PAPER)
 @click.argument("runs", nargs=-1, required=True, type=Path)
 def report(
     runs: tuple[Path, ...], output_format: str, out: Path | None = None, highlight: str | None = None, **options: Any

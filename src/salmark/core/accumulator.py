@@ -99,6 +99,9 @@ class Accumulator:
 
     def notes(self, dataset: Dataset, images: Sequence[str]) -> Iterator[str]:
         yield from self.settings.task.notes(self, dataset, images)
+        yield from self.size_notes(images)
+
+    def size_notes(self, images: Sequence[str]) -> Iterator[str]:
         for model, (fits, *_) in self.stacks.items():
             if resized := int(np.count_nonzero(fits)):
                 yield f"{model}: resized {counted(resized, 'map')} to the size of the truth."

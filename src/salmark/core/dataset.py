@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from salmark.core.origin import Origin
 from salmark.errors import SalmarkError
 from salmark.io.readings import Reading
 from salmark.statistics.estimates import Estimate, Sampled, estimate
@@ -24,6 +25,8 @@ class Scores(NamedTuple):
     """The value in each bootstrap resample, if it is no mean over the samples."""
     truth_area: float | None = None
     """For area_bias, the truth's mean share of the image."""
+    seeds: np.ndarray | None = None
+    """The value of each training run, if there are several. The other fields are then means over them."""
 
 
 @dataclass
@@ -51,18 +54,25 @@ class Dataset:
     """For a group in a breakdown, the data set that it is part of."""
     reading: Reading | None = None
     """Of its truth."""
+    origins: list[Origin] = field(default_factory=list)
+    """One for each evaluation that was merged into it."""
     plan: "Plan | None" = None
     """Where its files are. Absent from a run that was loaded or made from arrays."""
 
     def sampled(self, model: str, measure: str) -> Sampled:
         """A model's scores by sample: by image or, for video, by clip."""
-        value, per_image, _, replicates, _ = self.models[model].scores[measure]
+        value, per_image, _, replicates, _, seeds = self.models[model].scores[measure]
         if self.clips is None:
-            return Sampled(value, per_image, replicates)
+            return Sampled(value, per_image, replicates, seeds)
         clip = np.unique(self.clips, return_inverse=True)[1]
         with np.errstate(invalid="ignore"):
             means = np.bincount(clip, np.nan_to_num(per_image)) / np.bincount(clip, ~np.isnan(per_image))
-        return Sampled(value, means, replicates)
+        return Sampled(value, means, replicates, seeds)
+
+    def seed_count(self, model: str) -> int:
+        return max(
+            (len(item.seeds) for item in self.models[model].scores.values() if item.seeds is not None), default=1
+        )
 
     def having(self, measure: str) -> list[str]:
         return [model for model, found in self.models.items() if measure in found.scores]

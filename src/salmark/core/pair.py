@@ -40,6 +40,14 @@ class Truth(_Deriving, ABC):
     @abstractmethod
     def pair(self, values: np.ndarray, protocol: Any) -> Pair: ...
 
+    def paths(self) -> list[np.ndarray]:
+        """Scanpaths to draw, each as rows of (x, y)."""
+        return []
+
+    def dots(self) -> np.ndarray | None:
+        """Fixations to draw, as rows of (x, y). With them, maps are drawn as heat over the photo."""
+        return None
+
     def targets(self) -> tuple[np.ndarray, np.ndarray, float] | None:
         """Rows and columns where a good map is bright, and the share of the image that they stand for."""
         return None

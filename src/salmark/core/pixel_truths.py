@@ -12,6 +12,7 @@ from salmark.core.settings import Settings
 from salmark.core.task import PixelTask, TruthSource
 from salmark.io.images import image_shape
 from salmark.io.photos import read_photo
+from salmark.io.readings import Reading
 from salmark.io.sources import Source
 
 
@@ -43,6 +44,9 @@ class PixelTruths(TruthSource):
         misread = self.source.settle(facts)
         self.reading = self.source.reading
         return misread
+
+    def resume(self, reading: Reading | None) -> None:
+        self.reading = self.source.reading = reading
 
     def correct(self, mistakes: Collection[str]) -> None:
         self.source.corrections = mistakes

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from salmark.core.origin import Origin
 from salmark.core.task import TruthSource
 from salmark.io.sources import Source
 
@@ -15,11 +16,16 @@ class Plan:
     maps: dict[str, Source]
     """By model, with its files under the truth's names."""
     photos: Source | None = None
-    locations: list[str] = field(default_factory=list)
-    """Of all the inputs, as absolute patterns."""
+    origin: Origin = field(default_factory=lambda: Origin({}, {}, {}))
     notes: list[str] = field(default_factory=list)
     probed: frozenset[str] = frozenset()
     """The images that are tried for mistakes."""
+    seeds: dict[str, list[str]] = field(default_factory=dict)
+    """For a model that was trained several times, the names in `maps` of its runs."""
+
+    @property
+    def locations(self) -> list[str]:
+        return [*self.origin.truth.values(), *self.origin.maps.values()]
 
     def part(self, images: Sequence[str]) -> "Plan":
         """What a worker needs to score these images."""

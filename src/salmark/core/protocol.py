@@ -1,7 +1,7 @@
 """Protocols: frozen records of every choice on which the field's evaluators disagree."""
 
 import dataclasses
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -19,6 +19,10 @@ class Protocol:
     """The choices that can affect any measure. A measure lists its others."""
     of_share: ClassVar[tuple[str, ...]] = ()
     """The choices that decide the object's share of an image."""
+    after_tally: ClassVar[tuple[str, ...]] = ()
+    """The choices that only the formulas apply, so that tallies serve under any of their values."""
+    in_use: ClassVar[Mapping[str, tuple[Any, ...]]] = {}
+    """For a choice that is a number, the values that evaluators use."""
 
     name: str = "standard"
 

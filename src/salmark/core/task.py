@@ -58,6 +58,10 @@ class TruthSource(ABC):
     def settle(self, facts: Mapping[str, Any]) -> list[str]:
         """Decide the reading from the facts of every image, and return those that were loaded otherwise."""
 
+    def resume(self, reading: Reading | None) -> None:
+        """Take the reading that an earlier run decided."""
+        self.reading = reading
+
     def correct(self, mistakes: Collection[str]) -> None:
         """Undo these mistakes in every file."""
         own = " or ".join(self.corrections.values())

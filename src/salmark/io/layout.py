@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from salmark.errors import SalmarkError, some
 from salmark.io import archives, files, patterns, toolkit
@@ -32,6 +32,25 @@ class Inputs:
     """Location by model. A model that lacks the whole data set is absent."""
     only: list[str] | None = None
     """The names of the images to score, if not all."""
+    seeds: dict[str, list[str]] = field(default_factory=dict)
+    """For a model with {seed} in its location, the names in `maps` of its runs."""
+
+    def owner(self, name: str) -> str:
+        """The model that one of `maps` belongs to."""
+        return next((model for model, names in self.seeds.items() if name in names), name)
+
+    def with_seeds(self) -> "Inputs":
+        maps, seeds = {}, {}
+        for model, location in self.maps.items():
+            if not patterns.has(location, "seed"):
+                maps[model] = location
+                continue
+            runs = {
+                f"{model} (seed {seed})": patterns.fill(location, "seed", seed) for seed in _values(location, "seed")
+            }
+            runs = {name: place for name, place in runs.items() if patterns.exists(place)}
+            maps, seeds[model] = maps | runs, list(runs)
+        return replace(self, maps=maps, seeds=seeds)
 
 
 def find_inputs(
@@ -137,6 +156,7 @@ def _values(pattern: str, field: str) -> list[str]:
 def _fixed_parts(location: str) -> list[str]:
     parts = os.path.abspath(location).split(os.sep)
     parts = [os.path.basename(files.folder_name(os.sep.join(parts[: depth + 1]))) for depth in range(len(parts))]
+    parts = [re.sub(r"[-_. ]*(seed|run|\bs|(?<=_)s)?[-_=]?\{seed\}", "", part, flags=re.IGNORECASE) for part in parts]
     return [part for part in parts if part and not patterns.has_field(part)]
 
 
@@ -162,8 +182,8 @@ def _dataset_name(location: str) -> str:
 
 def _with_maps(datasets: list[Inputs], models: Mapping[str, ByDataset], lead: str, notes: list[str]) -> list[Inputs]:
     known = {dataset.name for dataset in datasets}
-    unscored = [dataset.name for dataset in datasets if not dataset.maps]
-    datasets = [dataset for dataset in datasets if dataset.maps]
+    unscored = [dataset.name for dataset in datasets if models and not dataset.maps]
+    datasets = [dataset for dataset in datasets if dataset.maps or not models]
     if not datasets:
         raise SalmarkError(
             f"No maps were found for the data sets at {lead} ({some(sorted(known)) or 'none'}). "

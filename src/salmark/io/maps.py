@@ -85,8 +85,8 @@ class MapReader(Reader):
         text = _described(rest, kind) + f"; alpha in {survey.where(layer=in_alpha)}" * (rest.size < survey.size)
         return Reading(kind, text + ", as stated" * bool(self.kind), _Rule(kind, has_cut_outs, runs_to_255))
 
-    def treatment(self, facts: _Facts, rule: _Rule) -> str:
-        form, depth, layer = facts
+    def treatment(self, facts: _Facts, rule: Any) -> str:
+        (form, depth, layer), rule = facts, _Rule(*rule)
         if layer in ("alpha", "colour") or (layer != "grey" and rule.has_cut_outs):
             return "alpha"
         if depth == "floats" and rule.kind in ("logits", "log-density"):

@@ -2,7 +2,6 @@
 
 import os
 import re
-import secrets
 import struct
 import zlib
 from collections.abc import Iterable
@@ -12,7 +11,7 @@ from typing import Literal
 import kornia_rs
 import numpy as np
 
-from salmark.atomic import writing_to
+from salmark.atomic import replace_file
 from salmark.errors import SalmarkError, some
 
 Kind = Literal["map", "density", "attack"]
@@ -29,14 +28,7 @@ def write_marked(path: Path, pixels: np.ndarray, kind: Kind, recipe: str = "") -
     header, body = png[:_HEADER_BYTES], png[_HEADER_BYTES:]
     chunk = f"tEXtSoftware\0salmark {kind};{recipe};{zlib.crc32(body):08x}".encode("ascii")
     parts = [header, struct.pack(">I", len(chunk) - 4), chunk, zlib.crc32(chunk).to_bytes(4), body]
-    draft = path.with_name(f".salmark-{secrets.token_hex(8)}.part")
-    with writing_to(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_bytes(b"".join(parts))
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+    replace_file(path, b"".join(parts))
 
 
 def recipe_of(path: str | Path, kind: Kind) -> str | None:

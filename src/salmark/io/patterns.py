@@ -1,4 +1,4 @@
-"""Paths that hold {model}, {dataset}, {clip} or {image}."""
+"""Paths that hold {model}, {dataset}, {seed}, {clip} or {image}."""
 
 import os
 import re
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from salmark.io import files
 
-_FIELD = re.compile(r"\{(model|dataset|clip|image)\}")
+_FIELD = re.compile(r"\{(model|dataset|seed|clip|image)\}")
 
 
 def has(pattern: str, field: str) -> bool:

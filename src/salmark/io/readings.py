@@ -21,7 +21,7 @@ class Reading(NamedTuple):
     text: str
     """The same in words, with whatever was odd."""
     rule: Hashable = None
-    """What its reader needs to treat a file. It is not saved."""
+    """What its reader needs to treat a file: plain values, which can be saved."""
 
 
 class Group(NamedTuple):

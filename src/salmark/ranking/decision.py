@@ -49,6 +49,8 @@ class Standing(NamedTuple):
     rank: Span | None
     first_share: Span | None
     """The share of resamples in which it comes first."""
+    weight_share: Span | None
+    """The same share of random weights."""
 
     @property
     def model(self) -> str:
@@ -61,6 +63,15 @@ class Omission(NamedTuple):
     kind: str
     dropped: str
     leaders: list[str]
+
+
+class Flip(NamedTuple):
+    """The least change of one weight at which a rival draws level with the winner."""
+
+    criterion: str
+    weight: float
+    new_weight: float
+    rival: str
 
 
 class Decision:
@@ -94,6 +105,8 @@ class Decision:
         is_resampled = self.has_rivals and dataset is not None and len(set(dataset.clips or dataset.images)) > 1
         self.resamples = resampler.rows - 1 if is_resampled else 0
         shares = points.first_shares(totals[:, 1:]) if is_resampled else None
+        cells = np.stack(list(self._points(everyone, slice(1)).values()), axis=1)[:, :, 0]
+        by_weights = points.weight_shares(cells[:, np.array(self.rules.weights) > 0], seed) if self.has_rivals else None
         self.rows = [
             Standing(
                 entrants[index],
@@ -102,6 +115,7 @@ class Decision:
                 Span.of(totals[:, 0, index]) if self.has_rivals else None,
                 Span.of(places[:, index]) if self.has_rivals else None,
                 None if shares is None else Span.of(shares[:, index]),
+                None if by_weights is None else Span.of(by_weights[:, index]),
             )
             for index in sorted(everyone, key=lambda index: -round(totals[:, 0, index].sum(), 9))
         ]
@@ -109,18 +123,31 @@ class Decision:
         """The models that come first, or that the unknown cells may put first."""
         self.winner = self.leaders[0] if len(self.leaders) == 1 else None
         self.omissions = list(self._omissions(self.winner.model)) if self.winner else []
+        self.flip = self._flip(cells, entrants.index(self.winner.entrant)) if self.winner else None
 
     def contradictions(self) -> Iterator[str]:
         for entrant, parts in zip(self.evidence.entrants, self._parts, strict=True):
             for part in (part for halves in parts.values() for part in halves if part.is_contradicted):
                 yield f"{entrant.name}: the table follows the card, against the figure; {part.reason}."
 
+    def _flip(self, cells: np.ndarray, winner: int) -> Flip | None:
+        """Unknown cells count against the winner."""
+        rivals = [entrant.name for place, entrant in enumerate(self.evidence.entrants) if place != winner]
+        found = points.least_change(
+            np.array(self.rules.weights), cells[0, :, winner], np.delete(cells[1], winner, axis=1)
+        )
+        return found and Flip(list(CRITERIA)[found[0]], self.rules.weights[found[0]], found[2], rivals[found[1]])
+
     def _totals(self, weights: Mapping[str, float], models: list[int], rows: slice) -> np.ndarray:
-        """Shaped 2 × rows × models."""
+        cells = self._points(models, rows)
+        return np.sum([weight * cells[name] for name, weight in weights.items()], axis=0)
+
+    def _points(self, models: list[int], rows: slice) -> dict[str, np.ndarray]:
+        """By criterion, shaped 2 × rows × models."""
         ranks = points.figure_ranks({name: values[rows, models] for name, values in self._figures.items()})
         cells = {name: values[:, rows, models] for name, values in self._own_points.items()}
         cells |= {name: np.sum([ranks[term] for term in terms], axis=0) for name, terms in points.RANK_SUMS.items()}
-        return np.sum([weight * cells[name] for name, weight in weights.items()], axis=0)
+        return {name: cells[name] for name in CRITERIA}
 
     def _cell(self, criterion: str, index: int) -> Award:
         if criterion not in points.RANK_SUMS:

@@ -42,6 +42,8 @@ def named_folders(specs: Iterable[tuple[str | None, Any]]) -> dict[str, str]:
     texts = [spec if name is None else f"{name}={os.fspath(spec)}" for name, spec in specs]
     if any(patterns.has(os.fspath(text), "dataset") for text in texts):
         raise SalmarkError("A scorecard ranks models on one data set. Write its name in place of {dataset}.")
+    if any(patterns.has(os.fspath(text), "seed") for text in texts):
+        raise SalmarkError("A scorecard ranks one run of each model. Write its seed in place of {seed}.")
     found = find_models(texts) if texts else {}
     if not all(isinstance(location, str) for location in found.values()):
         raise SalmarkError("A scorecard ranks models on one data set. Give the folders of that one, not a config.")

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 import numpy as np
 
 ROUNDING = 1e-9
+WEIGHT_DRAWS = 10_000
 
 RANK_SUMS = {"attention": ("recall", "precision", "auc", "sigma"), "coverage": ("f", "sigma")}
 
@@ -44,6 +45,27 @@ def places(totals: np.ndarray) -> np.ndarray:
     surely_ahead = least[..., None, :] > most[..., :, None] + ROUNDING
     maybe_ahead = (most[..., None, :] > least[..., :, None] + ROUNDING) & ~np.eye(least.shape[-1], dtype=bool)
     return 1 + np.array([surely_ahead.sum(axis=-1), maybe_ahead.sum(axis=-1)])
+
+
+def weight_shares(cells: np.ndarray, seed: int) -> np.ndarray:
+    """SMAA: first shares under uniform random weights. `cells`, shaped 2 × criteria × models, are scaled to 0..1."""
+    low, high = cells.min(axis=(0, 2), keepdims=True), cells.max(axis=(0, 2), keepdims=True)
+    weights = np.random.RandomState(seed).exponential(size=(WEIGHT_DRAWS, cells.shape[1]))
+    return first_shares(weights @ ((cells - low) / np.where(high > low, high - low, 1)))
+
+
+def least_change(weights: np.ndarray, own: np.ndarray, rivals: np.ndarray) -> tuple[int, int, float] | None:
+    """The criterion, the rival and the new weight at which the winner is first caught, if one weight can do that."""
+    leads = own[:, None] - rivals
+    with np.errstate(divide="ignore", invalid="ignore"):
+        shifts = -(weights @ leads) / leads
+    costs = np.where(np.isfinite(shifts) & (weights[:, None] + shifts >= -ROUNDING), abs(shifts), np.inf)
+    criterion, rival = np.unravel_index(costs.argmin(), costs.shape)
+    return (
+        (int(criterion), int(rival), max(0.0, float(weights[criterion] + shifts[criterion, rival])))
+        if costs.min() < np.inf
+        else None
+    )
 
 
 def first_shares(totals: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Annotated, Literal, TypedDict
 
 from salmark.core.options import Option
@@ -35,6 +36,8 @@ class RegionChoices(TypedDict, total=False):
 @dataclass(frozen=True)
 class RegionProtocol(Protocol):
     options = RegionChoices
+    after_tally = ("averaging", "e_divisor", "beta_squared")
+    in_use = MappingProxyType({"beta_squared": (0.3, 0.09, 1.0), "mask_threshold": (128, 127, 0, "half-max")})
 
     scaling: str = "min-max"
     adaptive_rule: str = "capped"

@@ -1,5 +1,6 @@
 """What a document is made of. Every string is plain text, which each renderer escapes."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -21,6 +22,10 @@ class Cell(NamedTuple):
     """A small second line on the page."""
     lines: Sequence[str] = ()
     """The text again, in parts that a narrow format sets below each other."""
+    latex: str = ""
+    """What the user wants in place of the text, in LaTeX."""
+    measure: str = ""
+    """If images stand behind it, the name of its measure."""
 
 
 DASH = Cell("–")
@@ -39,6 +44,10 @@ class Table(NamedTuple):
     counts: Sequence[int] = ()
     """In a table of scores, each row's number of samples."""
     remark: str = ""
+    unsigned: Sequence[str] = ()
+    """The headings of the columns that sort by size, whatever the sign."""
+    has_seeds: bool = False
+    """Then even a paper's table shows ±."""
 
     def cells(self) -> list[list[Cell]]:
         return [[Cell(cell) if isinstance(cell, str) else cell for cell in row] for row in self.rows]
@@ -49,7 +58,9 @@ class Table(NamedTuple):
             return self
         cells = [Cell(f"{count:,}", count) if count else DASH for count in self.counts]
         rows = [[row[0], cell, *row[1:]] for row, cell in zip(self.rows, cells, strict=True)]
-        return self._replace(heading=[self.heading[0], "n", *self.heading[1:]], rows=rows, keys=2, counts=())
+        return self._replace(
+            heading=[self.heading[0], "n", *self.heading[1:]], rows=rows, keys=self.keys + 1, counts=()
+        )
 
 
 class Legend(NamedTuple):
@@ -101,6 +112,24 @@ class Tiles(NamedTuple):
     pictures: Sequence[tuple[str, bytes]]
 
 
+class Widget(NamedTuple):
+    """A part of the page that its script fills: "curves" or "images"."""
+
+    name: str
+
+
+class Code(NamedTuple):
+    """Text to copy."""
+
+    text: str
+
+
+class Links(NamedTuple):
+    """To files beside the page."""
+
+    names: Sequence[str]
+
+
 class Bullets(NamedTuple):
     items: Sequence[str]
 
@@ -137,6 +166,9 @@ Block = (
     | Quotation
     | Subheading
     | Details
+    | Widget
+    | Code
+    | Links
 )
 """A string is a paragraph."""
 
@@ -146,11 +178,11 @@ class Section(NamedTuple):
     blocks: Sequence[Block]
 
 
-def number(value: float | None) -> str:
-    """Three decimals, or one for counts such as HCE."""
-    if value is None:
+def number(value: float | None, decimals: int = 3) -> str:
+    """Counts such as HCE have at most one decimal."""
+    if value is None or math.isnan(value):
         return "–"
-    return f"{value:z.1f}" if abs(value) >= 100 else f"{value:z.3f}"
+    return f"{value:z.{min(decimals, 1) if abs(value) >= 100 else decimals}f}"
 
 
 def p_value(p: float | None) -> str:
@@ -160,3 +192,8 @@ def p_value(p: float | None) -> str:
 def listed(items: Iterable[str], joint: str = "and") -> str:
     *rest, last = list(items) or [""]
     return f"{', '.join(rest)} {joint} {last}" if rest else last
+
+
+def as_percent(value: float) -> str:
+    """Only certainty is 0% or 100%."""
+    return f"{min(max(100 * value, 0.1), 99.9) if 0 < value < 1 else 100 * value:.1f}".removesuffix(".0") + "%"

@@ -16,7 +16,7 @@ _FILES = (
     *("summary.csv", "per_image.csv", "comparisons.csv", "curves.csv"),
     *("run.json", "scores.parquet", "gallery.parquet"),
 )
-_FIGURES = ("pr", "roc", "f", "e", "means", "significance")
+_FIGURES = ("pr", "roc", "f", "e", "means", "significance", "overall", "errors")
 
 
 def _drawn(figures: Iterable[str]) -> list[str]:

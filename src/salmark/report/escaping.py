@@ -12,6 +12,7 @@ _LATEX_WORDS = {
     ">": "textgreater",
     "|": "textbar",
     "`": "textasciigrave",
+    "†": "dag",
 }
 _SYMBOL_NAMES = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi "

@@ -29,13 +29,18 @@ def write_folder(document: RunDocument, folder: Path, highlight: str | None, wor
     from salmark.report.figures.standard import drawing_files
 
     run = document.run
-    check_destination(folder, (location for item in run.datasets if item.plan for location in item.plan.locations))
+    origins = [origin for dataset in document.whole.datasets if dataset.plan for origin in dataset.origins]
+    check_destination(
+        folder, (location for item in origins for part in (item.truth, item.maps) for location in part.values())
+    )
     with drawing_files(run, document.figures(), highlight, FIGURE_FORMATS, workers) as figure_files:
-        replace_files(folder, EVERY_FILE, chain(_tables(document), _page_and_run(document, figure_files)))
+        replace_files(folder, EVERY_FILE, _files(document, folder, figure_files))
 
 
 def write_run_alone(document: RunDocument, folder: Path) -> None:
-    replace_files(folder, EVERY_FILE, run_files(document.run, document.signature, document.attachments()).items())
+    replace_files(
+        folder, EVERY_FILE, run_files(document.whole, folder, document.signature, document.attachments()).items()
+    )
 
 
 def _tables(document: RunDocument) -> Iterator[tuple[str, Content]]:
@@ -56,16 +61,23 @@ def _csv(frame: pl.DataFrame) -> Iterator[bytes]:
         yield _encoded(part.write_csv(include_header=False))
 
 
-def _page_and_run(document: RunDocument, figure_files: Callable[[], "FigureFiles"]) -> Iterator[tuple[str, Content]]:
-    from salmark.report.formats.html import as_page
-
-    run = document.run
+def _files(
+    document: RunDocument, folder: Path, figure_files: Callable[[], "FigureFiles"]
+) -> Iterator[tuple[str, Content]]:
+    run, tables = document.run, []
+    for name, content in _tables(document):
+        tables.append(name)
+        yield name, content
     examples, drawn = gallery.Gallery(run, document.pictures) if run.datasets else None, figure_files()
     yield from ((f"figures/{name}.{suffix}", content) for (name, suffix), content in drawn.items())
     drawings = {name: content for (name, suffix), content in drawn.items() if suffix == "svg"}
-    yield "report.html", _encoded(as_page(document.title, document.scope, document.sections(examples), drawings))
-    pictures = {gallery.FILE: gallery.pack(examples.pictures)} if examples and examples.pictures else {}
-    yield from run_files(run, document.signature, pictures | document.attachments()).items()
+    yield (
+        "report.html",
+        _encoded(document.page(examples, drawings, [*tables, *(f"figures/{name}.pdf" for name in drawings)])),
+    )
+    kept = {**(document.pictures if document.whole is not run else {}), **(examples.pictures if examples else {})}
+    pictures = {gallery.FILE: gallery.pack(kept)} if kept else {}
+    yield from run_files(document.whole, folder, document.signature, pictures | document.attachments()).items()
 
 
 def _encoded(text: str) -> bytes:

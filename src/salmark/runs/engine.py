@@ -1,6 +1,7 @@
 """From plans to a finished run: each truth is loaded once, and every model's map is tallied against it."""
 
-from collections.abc import Hashable, Iterator, Sequence
+import os
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 
@@ -15,6 +16,7 @@ from salmark.io.files import collecting, raise_for, raise_for_unshared
 from salmark.parallel.workers import Compute, run_chunks
 from salmark.runs.breakdown import Breakdown
 from salmark.runs.run import Run
+from salmark.runs.seeds import with_seeds_joined
 
 _PAIR_SECONDS_PER_MEGAPIXEL = 0.003
 _SHORT_CHUNK_SECONDS, _LONG_CHUNK_SECONDS = 0.04, 0.4
@@ -43,13 +45,15 @@ def evaluate_plans(
     notes: list[str],
     by: Sequence[Location] = (),
     encoding: str | None = None,
+    tally: Callable[[Sequence[Plan], Settings, Compute], list[Accumulator]] | None = None,
 ) -> Run:
+    """`tally` may supply tallies that were made before."""
     breakdowns = [[Breakdown(key, plan.name, plan.images, encoding) for key in by] for plan in plans]
-    accumulators, datasets, measures = tally_plans(plans, settings, compute), [], []
+    accumulators, datasets, measures = (tally or tally_plans)(plans, settings, compute), [], []
     for plan, keys in zip(plans, breakdowns, strict=True):
         accumulator = accumulators.pop(0)
         whole, *groups = _summarise(plan, accumulator, keys)
-        datasets += [whole, *groups]
+        datasets += [with_seeds_joined(dataset, plan) for dataset in (whole, *groups)]
         measures += accumulator.measures()
         own = [
             *plan.truth.notes,
@@ -61,6 +65,10 @@ def evaluate_plans(
         plan.truth.finish(plan.images, settings.protocol, compute)
     references = dict.fromkeys(name for plan in plans for name in plan.truth.references)
     choices = [*plans[0].truth.choices, *(settings.protocol.of_share if "size" in by else ())]
+    # Notes are shared with the run, so they do not say where its folders lay.
+    for location in (location for plan in plans for location in plan.locations):
+        above = os.path.dirname(os.path.dirname(location.partition("{")[0].rstrip("/") + "/")).replace(os.sep, "/")
+        notes = [note.replace(f" {above}/", " …/") for note in notes] if above.strip("/") else notes
     return Run.of(settings, measures, [*models, *references], datasets, notes, choices)
 
 
@@ -162,7 +170,7 @@ def _cost_of_an_image(plan: Plan, settings: Settings) -> tuple[float, int]:
 def _summarise(plan: Plan, accumulator: Accumulator, breakdowns: Sequence[Breakdown]) -> Iterator[Dataset]:
     clips = [plan.truth.clips[image] for image in plan.images] if plan.truth.clips else None
     whole = accumulator.dataset(plan.name, plan.images, clips)
-    whole.plan, whole.reading = plan, plan.truth.reading
+    whole.plan, whole.reading, whole.origins = plan, plan.truth.reading, [plan.origin]
     for model, source in plan.maps.items():
         whole.models[model].reading = source.reading
     yield whole

@@ -1,6 +1,7 @@
 """Joining runs, so that models which were scored apart are compared as if they had been scored together."""
 
 import dataclasses
+import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -8,21 +9,25 @@ import numpy as np
 
 from salmark.core.dataset import Dataset, ModelScores
 from salmark.core.measure import Measure
+from salmark.core.plan import Plan
 from salmark.errors import SalmarkError, counted, some
 from salmark.io.sources import Source, image_key
 from salmark.runs.run import Run
 from salmark.statistics.paired import Testing
 
 
-def merge_runs(runs: Mapping[str, Run]) -> Run:
-    """The keys are what messages call the runs. Names, the test and alpha follow the first run."""
+def merge_runs(runs: Mapping[str, Run], *, replace: bool = False) -> Run:
+    """The keys are what messages call the runs. Names, the test and alpha follow the first run.
+
+    With `replace`, a later run's model takes the place of an earlier one's on the same data set.
+    """
     runs = _with_meanings_apart(runs)
     first = next(iter(runs.values()))
     _refuse_other_settings({label: _choices(run) for label, run in runs.items()}, "protocols")
     videos = {label: run.video for label, run in runs.items() if run.video}
     _refuse_other_settings({label: vars(video) for label, video in videos.items()}, "video settings")
     testing, measures = _testing(runs), _measures(runs)
-    joiner = _Joiner()
+    joiner = _Joiner(replace)
     for label, run in runs.items():
         joiner.add(label, run)
     joiner.refuse_strangers(runs)
@@ -42,10 +47,28 @@ def merge_runs(runs: Mapping[str, Run]) -> Run:
         notes += [*joiner.notes, *_gaps(datasets)]
         if len(versions) > 1:
             notes.append(f"The runs were scored by different versions of salmark: {', '.join(versions)}.")
+    labels = {model: label for run in runs.values() for model, label in run.layout.latex_labels.items()}
+    layout = (
+        first.layout
+        if len(runs) == 1
+        else dataclasses.replace(first.layout, models=None, datasets=None, latex_labels=labels)
+    )
+    quotes = {}
+    for label, run in runs.items():
+        renamed = dict(zip((dataset.name for dataset in run.wholes), joiner.wholes_of[label], strict=True))
+        for quote in (dataclasses.replace(item, dataset=renamed.get(item.dataset, "")) for item in run.quotes):
+            quotes[quote.model, quote.dataset] = quote
+    models = list(dict.fromkeys(model for run in runs.values() for model in run.models))
+    datasets = [
+        dataclasses.replace(item, models={name: item.models[name] for name in models if name in item.models})
+        for item in datasets
+    ]
     return dataclasses.replace(
         first,
+        layout=layout,
+        quotes=list(quotes.values()),
         measures=measures,
-        models=list(dict.fromkeys(model for run in runs.values() for model in run.models)),
+        models=models,
         datasets=datasets,
         shown=list(dict.fromkeys(name for run in runs.values() for name in run.shown)),
         testing=testing,
@@ -145,7 +168,8 @@ def _measures(runs: Mapping[str, Run]) -> list[Measure]:
 class _Joiner:
     """Gathers data sets by their truth, whatever each run calls them."""
 
-    def __init__(self) -> None:
+    def __init__(self, replace: bool) -> None:
+        self.replace = replace
         self.datasets: dict[str, Dataset] = {}
         self.wholes_of: dict[str, list[str]] = {}
         """By run, the names that its whole data sets now have."""
@@ -183,7 +207,7 @@ class _Joiner:
         if dataset.name in self.datasets or is_ambiguous:
             return dataset.name
         twin = twins[0]
-        if model := next(_conflicts(twin, dataset), None):
+        if not self.replace and (model := next(_conflicts(twin, dataset), None)):
             self.notes.append(
                 f"{dataset.name} has the same truth as {twin.name}, but {model} scores otherwise on it, "
                 "so they are kept apart."
@@ -199,30 +223,60 @@ class _Joiner:
             return
         if known.fingerprint != dataset.fingerprint or (known.clips is None) != (dataset.clips is None):
             raise _other_truth(origin, known, label, dataset)
-        if models := list(_conflicts(known, dataset)):
+        if (models := list(_conflicts(known, dataset))) and self.replace:
+            if dataset.parent is None:
+                self.notes.append(
+                    f"{some(models)} of {os.path.basename(label)} took the place of the earlier on {dataset.name}."
+                )
+            self._forget(dataset.name, models)
+            known = self.datasets[dataset.name]
+        elif models:
             raise SalmarkError(
                 f"{label} and an earlier run both have {some(models)} on {dataset.name}, with different scores. "
-                "Evaluate one of them again under another name, as NAME=folder."
+                "Evaluate one of them again under another name, as NAME=folder, or pass --replace."
             )
         joined = dict(known.models)
         for model, new in dataset.models.items():
             old = joined.get(model, new)
             joined[model] = ModelScores(old.scores | new.scores, old.curves | new.curves, old.reading or new.reading)
-        plan = known.plan or dataset.plan
-        if known.plan and dataset.plan:
-            maps = {model: _respelled(source, known) for model, source in dataset.plan.maps.items()}
-            photos = known.plan.photos or (dataset.plan.photos and _respelled(dataset.plan.photos, known))
-            locations = known.plan.locations + dataset.plan.locations
-            plan = dataclasses.replace(known.plan, maps=maps | known.plan.maps, photos=photos, locations=locations)
+        plan = (
+            joined_plans(known.plan, dataset.plan, known.images)
+            if known.plan and dataset.plan
+            else known.plan or dataset.plan
+        )
         # The files are found by image name, which two runs may spell in different case.
         images = known.images if known.plan or not dataset.plan else dataset.images
         self.datasets[dataset.name] = dataclasses.replace(
-            known, images=images, models=joined, plan=plan, reading=known.reading or dataset.reading
+            known,
+            images=images,
+            models=joined,
+            plan=plan,
+            reading=known.reading or dataset.reading,
+            origins=known.origins + [item for item in dataset.origins if item not in known.origins],
         )
 
+    def _forget(self, name: str, models: list[str]) -> None:
+        """A breakdown's groups lose them too, as the later run may have none."""
 
-def _respelled(source: Source, dataset: Dataset) -> Source:
-    spelling = {image_key(image): image for image in dataset.images}
+        def others(by_model: Mapping[str, Any]) -> dict[str, Any]:
+            return {model: item for model, item in by_model.items() if model not in models}
+
+        for key, known in self.datasets.items():
+            if name in (known.name, known.parent):
+                origins = [dataclasses.replace(item, maps=others(item.maps)) for item in known.origins]
+                plan = known.plan and dataclasses.replace(known.plan, maps=others(known.plan.maps))
+                self.datasets[key] = dataclasses.replace(known, models=others(known.models), origins=origins, plan=plan)
+
+
+def joined_plans(first: Plan, second: Plan, images: list[str]) -> Plan:
+    """Of one truth, with the maps of both."""
+    maps = {model: _respelled(source, images) for model, source in second.maps.items()}
+    photos = first.photos or (second.photos and _respelled(second.photos, images))
+    return dataclasses.replace(first, maps=maps | first.maps, photos=photos)
+
+
+def _respelled(source: Source, images: list[str]) -> Source:
+    spelling = {image_key(image): image for image in images}
     files = {spelling.get(image_key(image), image): path for image, path in source.files.items()}
     return dataclasses.replace(source, files=files)
 

@@ -1,16 +1,22 @@
 """From the paths and options that a user gives to the settings and each data set's plan. No pixel is read."""
 
+import json
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from typing import Any, get_args
+
+import numpy as np
 
 from salmark.core.dataset import Video
 from salmark.core.mistakes import PROBES
-from salmark.core.options import MAP_KINDS, MISTAKES, TRUTH, Options, by_owner, given
+from salmark.core.options import MAP_KINDS, MISTAKES, TRUTH, Location, Options, by_owner, given, options_in
+from salmark.core.origin import Origin
 from salmark.core.plan import Plan
 from salmark.core.settings import Settings
-from salmark.core.task import TruthSource
+from salmark.core.task import Task, TruthSource
 from salmark.errors import SalmarkError, counted, some, unknown_choice
+from salmark.io import patterns
 from salmark.io.layout import ByDataset, Inputs, find_inputs
 from salmark.io.pairing import pair
 from salmark.io.patterns import natural_order
@@ -39,6 +45,7 @@ def plan_run(
     inputs = find_inputs(
         models, given(options, (*TASKS[task.name].ROLES["Files"], "images")), notes, options["encoding"]
     )
+    inputs = [item.with_seeds() for item in inputs]
     truths, protocol, lacking = task.open(inputs, protocol, options, notes)
     settings = Settings(task, protocol, measures, options["measures"] is None, testing, video)
     settings = widen(settings.without([*lacking, *["photo"] * (options["images"] is None)]))
@@ -46,6 +53,39 @@ def plan_run(
     if "" in by_owner(options["correct"], "correct", [*models, TRUTH], MISTAKES):
         raise SalmarkError("Say whose files --correct is for, as in --correct truth=inverted or with a model's name.")
     return settings, [_plan(*found, settings, options) for found in zip(inputs, truths, strict=True)]
+
+
+def opening_options(task: Task) -> dict[str, Any]:
+    """The options that steer how a task's files are opened, with their types. None of them writes anything."""
+    hints = {name: hint for name, (hint, _) in options_in(TASKS[task.name].Files).items()}
+    return hints | {"images": Location | None} | dict.fromkeys(("map_kind", "correct", "encoding", "mask_threshold"))
+
+
+def _origin(inputs: Inputs, task: Task, options: Options) -> Origin:
+    hints = opening_options(task)
+    chosen = given(options, hints)
+    paths = {
+        name: patterns.fill(patterns.normalised(chosen.pop(name)), "dataset", inputs.name)
+        for name in list(chosen)
+        if os.PathLike[str] in get_args(hints[name])
+    }
+    maps = {inputs.owner(model): location for model, location in reversed(inputs.maps.items())}
+    for name, choices in (("map_kind", MAP_KINDS), ("correct", MISTAKES)):
+        found = by_owner(chosen.get(name), name, None, choices)
+        chosen[name] = [f"{owner}={value}" for owner in ("", TRUTH, *maps) for value in found.get(owner, ())]
+    truth, maps = (
+        {name: _absolute(location) for name, location in part.items()} for part in (paths | inputs.truth, maps)
+    )
+    return Origin(truth, maps, json.loads(json.dumps(chosen, default=lambda value: np.asarray(value).tolist())))
+
+
+def _absolute(location: str) -> str:
+    """Through any links above it, so that it can be made relative to a real folder."""
+    return (
+        os.path.join(os.path.realpath(os.path.dirname(location)), os.path.basename(location))
+        if os.path.basename(location) not in ("", ".", "..")
+        else os.path.realpath(location)
+    )
 
 
 def _plan(inputs: Inputs, truth: TruthSource, settings: Settings, options: Options) -> Plan:
@@ -56,10 +96,12 @@ def _plan(inputs: Inputs, truth: TruthSource, settings: Settings, options: Optio
         truth.correct(corrections[TRUTH])
     maps = {}
     for model, location in inputs.maps.items():
-        source = list_images(location, "map", map_reader(settings.task, options, model))
-        source = renumbered(replace(source.decoded(options["encoding"]), corrections=corrections.get(model, ())))
+        source = list_images(location, "map", map_reader(settings.task, options, inputs.owner(model)))
+        source = renumbered(
+            replace(source.decoded(options["encoding"]), corrections=corrections.get(inputs.owner(model), ()))
+        )
         if not options["as_given"]:
-            refuse_shifted(model, source, everything)
+            refuse_shifted(inputs.owner(model), source, everything)
         maps[model] = pair(everything, source)
     if not truth.clips and (clips := {image: clip for source in maps.values() for image, clip in source.clips.items()}):
         # A frame without a map lies in the folder of its clip's other frames.
@@ -92,8 +134,9 @@ def _plan(inputs: Inputs, truth: TruthSource, settings: Settings, options: Optio
         raise SalmarkError("\n".join([*gaps, advice]))
     if gaps:
         notes += [*gaps, f"Scored the {len(images):,} of {counted(len(wanted), 'image')} that all have."]
-    locations = [os.path.abspath(location) for location in (*inputs.truth.values(), *inputs.maps.values())]
-    plan = Plan(inputs.name, images, truth, maps, photos, locations, notes)
+    plan = Plan(
+        inputs.name, images, truth, maps, photos, _origin(inputs, settings.task, options), notes, seeds=inputs.seeds
+    )
     plan.images = truth.narrow(plan, settings)
     if not options["as_given"]:
         plan.probed = frozenset(plan.images[:: -(-len(plan.images) // PROBES)])

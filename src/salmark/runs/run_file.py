@@ -6,6 +6,8 @@ from msgspec import Meta, Struct
 
 from salmark.core.dataset import Video
 from salmark.core.measure import Direction
+from salmark.core.origin import Origin
+from salmark.runs.run import Layout, Quote
 from salmark.statistics.paired import Testing
 
 Name = Annotated[str, Meta(pattern=r"\A[a-z][a-z0-9_]*\Z")]
@@ -36,6 +38,7 @@ class SavedScores(Struct):
 class SavedReading(Struct):
     kind: Word
     text: str
+    rule: Any = None
 
 
 class SavedModel(Struct):
@@ -53,6 +56,7 @@ class SavedDataset(Struct):
     clips: list[str] | None
     parent: str | None
     reading: SavedReading | None = None
+    origins: list[Origin] = []
 
 
 class RunFile(Struct, kw_only=True):
@@ -68,4 +72,6 @@ class RunFile(Struct, kw_only=True):
     measures: list[SavedMeasure]
     datasets: list[SavedDataset]
     choices: list[Name] | None = None
+    layout: Layout = Layout()
+    quotes: list[Quote] = []
     files: dict[Annotated[str, Meta(pattern=r"\A[a-z]+\.[a-z]+\Z")], str]

@@ -36,7 +36,7 @@ _KEY = {"dataset": pl.Int32, "model": pl.Int32, "kind": pl.String, "name": pl.St
 _REMEDY = "Copy the whole folder again, or evaluate again."
 
 
-def run_files(run: Run, signature: str, attachments: Attachments) -> dict[str, bytes]:
+def run_files(run: Run, folder: Path, signature: str, attachments: Attachments) -> dict[str, bytes]:
     files = {ARRAYS: _as_parquet(dict(_arrays(run))), **attachments}
     description = {
         "format": FORMAT,
@@ -51,7 +51,9 @@ def run_files(run: Run, signature: str, attachments: Attachments) -> dict[str, b
         "shown": run.shown,
         "notes": run.notes,
         "measures": [_describe_measure(measure) for measure in run.measures],
-        "datasets": [_describe_dataset(dataset) for dataset in run.datasets],
+        "datasets": [_describe_dataset(dataset, folder) for dataset in run.datasets],
+        "layout": dataclasses.asdict(run.layout),
+        "quotes": [dataclasses.asdict(quote) for quote in run.quotes],
         "files": {name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
     }
     return {**files, DESCRIPTION: _as_json({**description, "checksum": _checksum(description)})}
@@ -64,6 +66,8 @@ def read_run(location: Path) -> tuple[Run, Attachments]:
     with checking(folder):
         run = _run(saved, _from_parquet(files.pop(ARRAYS)))
         _check_consistent(run)
+    for dataset in run.datasets:
+        dataset.origins = [origin.seen_from(folder) for origin in dataset.origins]
     return _with_first_meanings(run) if saved.format == 1 else run, files
 
 
@@ -144,8 +148,9 @@ def _describe_measure(measure: Measure) -> dict[str, Any]:
     return {**fields, "range": [_finite(end) for end in measure.range]}
 
 
-def _describe_dataset(dataset: Dataset) -> dict[str, Any]:
+def _describe_dataset(dataset: Dataset, folder: Path) -> dict[str, Any]:
     fields = {name: value for name, value in vars(dataset).items() if name != "plan"}
+    fields["origins"] = [dataclasses.asdict(origin.relative_to(folder)) for origin in dataset.origins]
     fields["reading"] = _describe_reading(dataset.reading)
     fields["models"] = {
         model: {
@@ -161,12 +166,12 @@ def _describe_dataset(dataset: Dataset) -> dict[str, Any]:
     return fields
 
 
-def _describe_reading(reading: Reading | None) -> dict[str, str] | None:
-    return reading and {"kind": reading.kind, "text": reading.text}
+def _describe_reading(reading: Reading | None) -> dict[str, Any] | None:
+    return reading and reading._asdict()
 
 
 def _reading(saved: SavedReading | None) -> Reading | None:
-    return None if saved is None else Reading(saved.kind, saved.text)
+    return None if saved is None else Reading(saved.kind, saved.text, saved.rule)
 
 
 def _arrays(run: Run) -> Iterator[tuple[tuple[int, int, str, str], np.ndarray]]:
@@ -177,6 +182,8 @@ def _arrays(run: Run) -> Iterator[tuple[tuple[int, int, str, str], np.ndarray]]:
                 yield (*owner, "per_image", name), scores.per_image
                 if scores.replicates is not None:
                     yield (*owner, "replicates", name), scores.replicates
+                if scores.seeds is not None:
+                    yield (*owner, "seeds", name), scores.seeds
             for name, curve in found.curves.items():
                 yield (*owner, "curve", name), curve
 
@@ -212,7 +219,19 @@ def _run(saved: RunFile, arrays: _Arrays) -> Run:
     msgspec.convert(protocol.name, Word)
     measures = [_measure(measure) for measure in saved.measures]
     tests = saved.shown, saved.testing, saved.video
-    return Run(task, protocol, measures, saved.models, datasets, *tests, saved.notes, saved.salmark, saved.choices)
+    return Run(
+        task,
+        protocol,
+        measures,
+        saved.models,
+        datasets,
+        *tests,
+        saved.notes,
+        saved.salmark,
+        saved.choices,
+        saved.layout,
+        saved.quotes,
+    )
 
 
 def _model_scores(listed: SavedModel, arrays: _Arrays, owner: tuple[int, int]) -> ModelScores:
@@ -223,6 +242,7 @@ def _model_scores(listed: SavedModel, arrays: _Arrays, owner: tuple[int, int]) -
             saved.threshold,
             arrays.get((*owner, "replicates", name)),
             saved.truth_area,
+            arrays.get((*owner, "seeds", name)),
         )
         for name, saved in listed.scores.items()
     }
@@ -241,6 +261,14 @@ def _measure(saved: SavedMeasure) -> Measure:
 def _check_consistent(run: Run) -> None:
     measures, wholes = {measure.name for measure in run.measures}, set[str | None]([None])
     facts = [measures.issuperset(run.shown), bool(run.shown) or not run.datasets]
+    facts += [
+        measures.issuperset(quote.scores) and all(map(math.isfinite, quote.scores.values())) for quote in run.quotes
+    ]
+    facts.append(
+        run.layout.models is None
+        or (set(run.layout.models) <= set(run.rows) and bool(set(run.layout.models) & set(run.models)))
+    )
+    facts.append(set(run.layout.datasets or ()) <= {dataset.name for dataset in run.wholes})
     for dataset in run.datasets:
         count = len(dataset.images)
         facts += [
@@ -254,6 +282,7 @@ def _check_consistent(run: Run) -> None:
             for scores in found.scores.values():
                 facts += [len(scores.per_image) == count, not np.isinf(scores.per_image).any()]
                 facts.append(scores.replicates is None or len(scores.replicates) == RESAMPLES)
+                facts.append(scores.seeds is None or (len(scores.seeds) > 1 and not np.isinf(scores.seeds).any()))
     if not all(facts):
         raise ValueError("its parts do not fit together")
 

@@ -2,17 +2,19 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import combinations
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from salmark.errors import SalmarkError, unknown_choice
-from salmark.statistics.estimates import Sampled, half_width, spread
+from salmark.statistics.estimates import Sampled, half_width, spread, with_seeds
 
 TESTS = ("t", "wilcoxon", "permutation")
 PERMUTATIONS = 9999
+_POWER = 0.8
 _FEW = 13
 """So many samples have fewer sign patterns than that."""
 
@@ -45,6 +47,8 @@ class Difference(NamedTuple):
     p: float | None
     n: int
     test: str
+    detectable: float | None = None
+    """The least true difference that these samples would show four times in five."""
 
     @property
     def lean(self) -> float:
@@ -63,6 +67,8 @@ class Comparison(NamedTuple):
     p: float | None
     n: int
     test: str
+    detectable: float | None
+    """Given only if the difference is not significant."""
     p_adjusted: float | None
     wins: int
     """The samples on which a is the better."""
@@ -72,12 +78,24 @@ class Comparison(NamedTuple):
     """The better model, if the difference is significant."""
 
 
+class NoWorse(NamedTuple):
+    loss: float | None
+    """By how much the new model is worse. Negative if it is better."""
+    most: float | None
+    """The one-sided upper bound of that loss."""
+    p: float | None
+    n: int
+    is_shown: bool
+
+
 def compare_models(
     scores: Mapping[str, Sampled], direction: Literal["higher", "lower", "zero"], testing: Testing
 ) -> list[Comparison]:
     """Test every pair of models on one measure, with Holm's correction over those pairs."""
     pairs = list(combinations(scores, 2))
-    tests = [paired_difference(scores[a], scores[b], testing) for a, b in pairs]
+    # Holm's correction asks at most this much of any one test.
+    strictest = replace(testing, alpha=testing.alpha / max(1, len(pairs)))
+    tests = [paired_difference(scores[a], scores[b], strictest) for a, b in pairs]
     adjusted = holm([test.p for test in tests])
     deciding, deciding_p = tests, adjusted
     if direction == "zero":
@@ -93,23 +111,18 @@ def compare_models(
         wins, losses = int((lead > _ROUNDING).sum()), int((lead < -_ROUNDING).sum())
         winner = _winner(a, b, deciding[index], deciding_p[index], direction, testing.alpha)
         ties = tests[index].n - wins - losses
-        comparisons.append(Comparison(a, b, *tests[index], adjusted[index], wins, ties, losses, winner))
+        test = tests[index] if (adjusted[index] or 0) >= testing.alpha else tests[index]._replace(detectable=None)
+        comparisons.append(Comparison(a, b, *test, adjusted[index], wins, ties, losses, winner))
     return comparisons
 
 
 def paired_difference(a: Sampled, b: Sampled, testing: Testing) -> Difference:
-    differences = a.samples - b.samples
-    differences = differences[~np.isnan(differences)]
-    differences[abs(differences) < _ROUNDING] = 0
-    n = len(differences)
-    if a.replicates is None or b.replicates is None:
-        name = {"t": "paired t"}.get(testing.test, testing.test)
-        gap = float(differences.mean()) if n else None
-        error = float(differences.std(ddof=1)) / math.sqrt(n) if n > 1 else 0.0
-    else:
+    differences, gap, error, effective_n = _gap(a, b)
+    n, name = len(differences), {"t": "paired t"}.get(testing.test, testing.test)
+    if a.seeds is not None or b.seeds is not None:
+        name = "t over seeds and images"
+    elif a.replicates is not None and b.replicates is not None:
         name = "paired bootstrap"
-        gap = (0.0 if abs(a.value - b.value) < _ROUNDING else a.value - b.value) if n else None
-        error = spread(a.replicates - b.replicates) if n > 1 else 0.0
     if gap is None or n < 2:
         return Difference(gap, None, None, None, None, n, name)
     statistic: float | None
@@ -118,9 +131,24 @@ def paired_difference(a: Sampled, b: Sampled, testing: Testing) -> Difference:
     elif name == "permutation":
         statistic, p = gap, _sign_flips(differences, testing.seed)
     else:
-        statistic, p = _student(gap, error, n)
-    reach = half_width(error, n)
-    return Difference(gap, gap - reach, gap + reach, statistic, p, n, name)
+        statistic, p = _student(gap, error, effective_n)
+    reach, detectable = half_width(error, effective_n), error * _detectable_errors(effective_n - 1, testing.alpha)
+    return Difference(
+        gap, gap - reach, gap + reach, statistic, p, n, name, detectable if math.isfinite(detectable) else None
+    )
+
+
+def no_worse(new: Sampled, old: Sampled, direction: str, margin: float, alpha: float) -> NoWorse:
+    """The one-sided test that the new model loses less than the margin."""
+    from scipy.special import stdtr
+
+    if direction == "zero":
+        new, old = _made_positive(new), _made_positive(old)
+    differences, gap, error, n = _gap(*((old, new) if direction == "higher" else (new, old)))
+    if gap is None or len(differences) < 2:
+        return NoWorse(gap, None, None, len(differences), False)
+    p = float(stdtr(n - 1, (gap - margin) / error)) if error else float(gap >= margin)
+    return NoWorse(gap, gap + half_width(error, n, 1 - 2 * alpha), p, len(differences), p < alpha)
 
 
 def against_zero(scores: Sampled, testing: Testing) -> Difference:
@@ -138,6 +166,30 @@ def holm(p_values: Sequence[float | None]) -> list[float | None]:
     return adjusted
 
 
+def _gap(a: Sampled, b: Sampled) -> tuple[np.ndarray, float | None, float, float]:
+    """The differences by sample, a − b, its standard error and the n that this error stands for."""
+    differences = a.samples - b.samples
+    differences = differences[~np.isnan(differences)]
+    differences[abs(differences) < _ROUNDING] = 0
+    n = len(differences)
+    if a.replicates is None or b.replicates is None:
+        gap = float(differences.mean()) if n else None
+        error = float(differences.std(ddof=1)) / math.sqrt(n) if n > 1 else 0.0
+    else:
+        gap = (0.0 if abs(a.value - b.value) < _ROUNDING else a.value - b.value) if n else None
+        error = spread(a.replicates - b.replicates) if n > 1 else 0.0
+    error, freedom = with_seeds(error, n, a, b) if n > 1 else (error, n)
+    return differences, gap, error, freedom
+
+
+@lru_cache(1024)
+def _detectable_errors(freedom: float, alpha: float) -> float:
+    """The non-centrality at which Student's test has a power of 80%."""
+    from scipy.special import nctdtrinc, stdtrit
+
+    return float(nctdtrinc(freedom, 1 - _POWER, stdtrit(freedom, 1 - alpha / 2)))
+
+
 def _winner(a: str, b: str, test: Difference, p: float | None, direction: str, alpha: float) -> str | None:
     if p is None or p >= alpha:
         return None
@@ -147,10 +199,10 @@ def _winner(a: str, b: str, test: Difference, p: float | None, direction: str, a
 def _made_positive(scores: Sampled) -> Sampled:
     if scores.value >= 0:
         return scores
-    return Sampled(-scores.value, -scores.samples, None if scores.replicates is None else -scores.replicates)
+    return scores._replace(**{name: -part for name, part in scores._asdict().items() if part is not None})
 
 
-def _student(gap: float, error: float, n: int) -> tuple[float | None, float]:
+def _student(gap: float, error: float, n: float) -> tuple[float | None, float]:
     from scipy.special import stdtr
 
     if error < _ROUNDING / n:

@@ -1,8 +1,9 @@
 """From a caller's options to the task, its protocol and its measures."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
+from typing import Any
 
 from salmark.core.measure import Measure
 from salmark.core.options import MAP_KINDS, Options, by_owner, flag_of, given, options_in
@@ -50,6 +51,15 @@ def choose_measures(task: Task, names: str | Iterable[str] | None) -> list[Measu
         raise SalmarkError("No measure is named. Name some, or leave the option out for the default set.")
     members = dict.fromkeys(member for name in wanted for member in task.sets.get(name, (name,)))
     return [_find(task, name) for name in members]
+
+
+def numbers_by_measure(typed: str | Mapping[str, Any], option: str) -> dict[str, str]:
+    """From a mapping, or from text such as mae=0.002,max_f=0.005. The numbers keep their digits."""
+    pairs = [part.partition("=")[::2] for part in re.split("[,，]", typed)] if isinstance(typed, str) else typed.items()
+    found = {name: str(number).strip() for written, number in pairs for name in typed_names([written])}
+    if not found or len(found) < len(pairs) or not all(found.values()):
+        raise SalmarkError(f"{option} is {typed!r}. Give each measure once, with its number, as in mae=0.05,max_f=0.8.")
+    return found
 
 
 def typed_names(names: str | Iterable[str]) -> list[str]:

@@ -58,11 +58,11 @@ _SAVING: dict[str, dict[str, Any]] = {
 class Canvas:
     """Make and save figures within `styled()`, and pass users' names through `label`."""
 
-    def __init__(self, run: Run, highlight: str | None = None) -> None:
-        if highlight is not None and highlight not in run.models:
-            raise unknown_choice("model to highlight", highlight, run.models)
-        self.models, self.highlight = run.models, highlight
-        names = [*run.models, *(dataset.name for dataset in run.datasets), *(item.label for item in run.measures)]
+    def __init__(self, models: Sequence[str], others: Iterable[str], highlight: str | None = None) -> None:
+        """`others` are the further names that the figures will show."""
+        if highlight is not None and highlight not in models:
+            raise unknown_choice("model to highlight", highlight, models)
+        self.models, self.highlight, names = list(models), highlight, [*models, *others]
         with _quiet_fonts():
             self._fonts = fonts_for(printable("".join(names)))
         if self._fonts.missing:
@@ -71,6 +71,12 @@ class Canvas:
                 "numbers. For Chinese, install Noto Sans CJK (fonts-noto-cjk on Debian and Ubuntu).",
                 stacklevel=2,
             )
+
+    @classmethod
+    def of(cls, run: Run, highlight: str | None = None) -> "Canvas":
+        return cls(
+            run.models, [*(item.name for item in run.datasets), *(item.label for item in run.measures)], highlight
+        )
 
     @contextmanager
     def styled(self) -> Iterator[None]:

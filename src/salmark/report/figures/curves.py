@@ -58,11 +58,15 @@ def curve_figure(canvas: Canvas, datasets: Sequence[Dataset], kind: Kind) -> Fig
     for index, (name, lines) in enumerate(panels.items()):
         row, column = divmod(index, columns)
         axes = add_panel(
-            figure, column * cell_width + 0.48, row * cell_height + 0.22, cell_width - 0.6, cell_height - 0.58
+            figure,
+            column * cell_width + 0.48,
+            legend_height + row * cell_height + 0.22,
+            cell_width - 0.6,
+            cell_height - 0.58,
         )
         axes.set(title=canvas.label(name), xlabel=kind.x_label, ylabel=kind.y_label)
         _draw(canvas, axes, lines)
-    canvas.add_legend(figure, models, loc="lower center", ncols=legend_columns)
+    canvas.add_legend(figure, models, loc="upper center", ncols=legend_columns)
     return figure
 
 

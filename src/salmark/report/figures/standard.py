@@ -27,7 +27,7 @@ _SECONDS_A_LINE = 0.02
 
 
 def all_figures(run: Run, more: MoreFigures, highlight: str | None) -> dict[str, Figure]:
-    canvas = Canvas(run, highlight)
+    canvas = Canvas.of(run, highlight)
     with canvas.styled():
         return dict(chain(_curves(run, canvas, KINDS), _others(run, canvas, more)))
 
@@ -37,7 +37,7 @@ def drawing_files(
     run: Run, more: MoreFigures, highlight: str | None, formats: Sequence[str], workers: int | None
 ) -> Iterator[Callable[[], FigureFiles]]:
     """Yield a function that returns the files. Meanwhile a second process draws most of a large run's curves."""
-    canvas = Canvas(run, highlight)
+    canvas = Canvas.of(run, highlight)
     datasets = [
         replace(item, models={name: ModelScores({}, found.curves) for name, found in item.models.items()}, plan=None)
         for item in featured(run)
@@ -64,7 +64,7 @@ def _curve_files(chunk: tuple[Run, str | None, list[str], Sequence[str]]) -> Fig
     run, highlight, kinds, formats = chunk
     # A missing font has been noted already.
     with warnings.catch_warnings(action="ignore"):
-        canvas = Canvas(run, highlight)
+        canvas = Canvas.of(run, highlight)
     return _files(canvas, _curves(run, canvas, kinds), formats)
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import json
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -9,31 +10,36 @@ from importlib.resources import files
 from typing import Any
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from salmark.report.blocks import Block, Cell, Drawing, Section
 from salmark.report.escaping import printable
 
+_SCRIPTS = ("common", "tables", "plot", "curves", "viewer", "images")
 _FIGURE_BYTES = 2_600_000
 # Type of 7 points suits paper. On a screen, figures are shown this many pixels to the point.
 _ZOOM = 1.9
 
 
-def as_page(title: str, subtitle: str, sections: Sequence[Section], drawings: Mapping[str, bytes]) -> str:
-    """`drawings` are SVG files, by the figure's name."""
+def as_page(
+    title: str, subtitle: str, sections: Sequence[Section], drawings: Mapping[str, bytes], data: dict[str, Any]
+) -> str:
+    """`drawings` are SVG files, by the figure's name. `data` is for the script."""
     pages = _embedded(drawings)
     kept = [
         section
         for section in sections
         if any(not isinstance(block, Drawing) or block.name in pages for block in section.blocks)
     ]
-    script = _asset("page.js")
+    script = "".join(_asset(f"{name}.js") for name in _SCRIPTS)
     return _template("page.html").render(
         title=title,
         subtitle=subtitle,
         sections=kept,
         drawings=pages,
         style=Markup(_asset("page.css")),
+        data=Markup(json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")),
+        is_served=data["run"] is not None,
         script=Markup(script),
         script_hash=_base64(hashlib.sha256(script.encode()).digest()),
     )
@@ -83,6 +89,7 @@ def _template(name: str) -> jinja2.Template:
         finalize=_as_text,
     )
     environment.filters |= {"base64": lambda content: Markup(_base64(content)), "kind": lambda x: type(x).__name__}
+    environment.filters["attribute"] = lambda text: escape(printable(text))
     environment.tests["number_cell"] = lambda cell: isinstance(cell, Cell) and cell.order is not None
     return environment.get_template(name)
 

@@ -31,6 +31,7 @@ def as_latex(blocks: Iterable[Block]) -> str:
     groups: list[tuple[list[Table], Legend]] = []
     tables: list[Table] = []
     closing = comments = ""
+    has_verdict = False
     for block in blocks:
         if isinstance(block, Table):
             tables.append(block)
@@ -42,11 +43,10 @@ def as_latex(blocks: Iterable[Block]) -> str:
         elif isinstance(block, Signature):
             closing += rf" {{\scriptsize Signature: {for_latex(block.text.replace('|', ', '))}.}}"
         elif isinstance(block, Verdict):
-            closing = f" {for_latex(block.text)}{closing}"
-    # The last group is the main one.
-    floats = [
-        item for place, group in enumerate(groups[-1:] + groups[:-1]) for item in _floats(*group, closing * (not place))
-    ]
+            closing, has_verdict = f" {for_latex(block.text)}{closing}", True
+    # The table that a verdict rests on comes last in a terminal, and first in a paper.
+    groups = groups[-1:] + groups[:-1] if has_verdict else groups
+    floats = [item for place, group in enumerate(groups) for item in _floats(*group, closing * (not place))]
     return (
         PREAMBLE
         + comments
@@ -84,7 +84,7 @@ def _float(tabulars: list[str], caption: str) -> str:
 
 
 def _is_crowded(table: Table) -> bool:
-    return len(table.letters) > _FEW_MODELS
+    return len([*filter(None, table.letters)]) > _FEW_MODELS
 
 
 def _bands(tables: list[Table]) -> Iterator[list[_Span]]:
@@ -92,7 +92,7 @@ def _bands(tables: list[Table]) -> Iterator[list[_Span]]:
     band: list[_Span] = []
     used = 0.0
     for table in tables:
-        room = _WIDTH - min(30, 4 + max(len(row[0].text) for row in table.cells()))
+        room = _WIDTH - min(30, 4 + max(len(row[0].text) for row in table.cells())) - 8 * (table.keys - 1)
         widths = {column: _width(table, column) for column in range(table.keys, len(table.heading))}
         if band and (used + sum(widths.values()) > room or not table.letters):
             yield band
@@ -109,7 +109,8 @@ def _bands(tables: list[Table]) -> Iterator[list[_Span]]:
 
 def _width(table: Table, column: int) -> float:
     letters = 1 if _is_crowded(table) else max(len(row[column].superscript) for row in table.cells())
-    return 1.5 + max(0.8 * len(table.heading[column]), 4.5 + 0.75 * letters)
+    digits = max(len(row[column].text) for row in table.cells()) - 0.5 + 4 * table.has_seeds
+    return 1.5 + max(0.8 * len(table.heading[column]), digits + 0.75 * letters)
 
 
 def _tabular(band: list[_Span]) -> str:
@@ -121,9 +122,10 @@ def _tabular(band: list[_Span]) -> str:
     ]
     rows = [[cell for part in row for cell in part] for row in zip(*parts, strict=True)]
     if first.letters:
-        headings = ["", headings[0].capitalize(), *headings[1:]]
-        rows = [[letter * (len(rows) > 1), *row] for letter, row in zip(first.letters, rows, strict=True)]
-    start = first.keys + bool(first.letters)
+        headings[0] = headings[0].capitalize()
+    if any(first.letters):
+        headings, rows = ["", *headings], [[letter, *row] for letter, row in zip(first.letters, rows, strict=True)]
+    start = first.keys + any(first.letters)
     names, rules = [""] * start, []
     for table, columns in band:
         name = for_latex(table.caption) + (f" ($n={max(table.counts)}$)" if table.counts else "")
@@ -144,10 +146,12 @@ def _cell(cell: Cell, table: Table) -> str:
         for_latex(cell.text).replace("–", "--") if cell.order is not None or cell.text == "–" else for_latex(cell.text)
     )
     text = "$-$" + text[1:] if cell.order is not None and text.startswith("-") else text
+    text = cell.latex or text
     if command := {"best": "textbf", "second": "underline"}.get(cell.mark):
         text = rf"\{command}{{{text}}}"
-    if cell.superscript and not _is_crowded(table):
-        return rf"{text}\textsuperscript{{{cell.superscript}}}"
+    text += rf"{{\tiny$\pm${cell.spread}}}" * bool(table.has_seeds and cell.spread)
+    if cell.superscript == "†" or (cell.superscript and not _is_crowded(table)):
+        return rf"{text}\textsuperscript{{{for_latex(cell.superscript)}}}"
     if cell.superscript and command:
         lines = textwrap.wrap(cell.superscript.replace(",", ", "), _LETTERS_IN_A_LINE)
         below = r"\\[-0.45em]".join(rf"{{\tiny {line.replace(' ', '').replace('–', '--')}}}" for line in lines)

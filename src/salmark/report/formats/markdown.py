@@ -20,7 +20,9 @@ def _paragraphs(block: Block) -> Iterator[str]:
         table = block.with_counts()
         heading, rows = list(map(for_markdown, table.heading)), [list(map(_cell, row)) for row in table.cells()]
         if table.letters:
-            heading = ["", heading[0].capitalize(), *heading[1:]]
+            heading[0] = heading[0].capitalize()
+        if any(table.letters):
+            heading = ["", *heading]
             rows = [[letter, *row] for letter, row in zip(table.letters, rows, strict=True)]
         yield from (f"### {for_markdown(table.caption)}", markdown_table(heading, rows), for_markdown(table.remark))
     elif isinstance(block, Legend):

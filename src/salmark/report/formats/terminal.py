@@ -62,8 +62,8 @@ def _tables(table: Table, width: int) -> Iterator[rich.table.Table]:
     headings = [printable(text).replace(" ", "\n") if text[:1].isdigit() else printable(text) for text in table.heading]
     for separator in ("", "\n") if table.letters else ("",):
         rows = [[_cell(cell, separator) for cell in row] for row in table.cells()]
-        for letter, row in zip(table.letters if len(rows) > 1 else (), rows, strict=False):
-            row[0] = Text(f"{letter} ") + row[0]
+        for letter, row in zip(table.letters if any(table.letters) else (), rows, strict=False):
+            row[0] = Text(f"{letter or ' '} ") + row[0]
         columns = [[Text(heading), *column] for heading, *column in zip(headings, *rows, strict=True)]
         keys, columns = columns[: table.keys], columns[table.keys :]
         room = _GAP + width - min(width // 2, sum(map(_width, keys)))
@@ -91,7 +91,7 @@ def _cell(cell: Cell, separator: str) -> Text:
         text.stylize("bold")
     if letters := cell.superscript:
         lines = [letters[start : start + _LETTERS_IN_A_LINE] for start in range(0, len(letters), _LETTERS_IN_A_LINE)]
-        text.append(separator + "\n".join(lines), style="cyan")
+        text.append(separator * (letters != "†") + "\n".join(lines), style="cyan")
     if cell.n is not None:
         text.append(f"\nn={cell.n}", style="dim")
     return text

@@ -31,7 +31,7 @@ def _add_tables(book: Any, tables: Sequence[Table]) -> None:
     marks: dict[str, dict[str, Any]] = {"best": {"bold": True}, "second": {"underline": 1}, "": {}}
     styles = {mark: book.add_format({"num_format": "0.000", "align": "right", **look}) for mark, look in marks.items()}
     _write(sheet, 1, 0, "Model", book.add_format({"bold": True, "bottom": 1}))
-    names, start = [row[0].text for row in tables[0].cells()], 0
+    names, start = [row[0].text + row[0].superscript for row in tables[0].cells()], 0
     for row, name in enumerate(names, 2):
         _write(sheet, row, 0, name)
     for table in tables[: (_COLUMNS - 1) // (len(tables[0].heading) - 1)]:
@@ -60,5 +60,7 @@ def _write(sheet: Any, row: int, column: int, value: Any, style: Any = None) -> 
     if isinstance(value, str):
         # XlsxWriter copies a text that looks like <r>…</r> into the file as XML.
         sheet.write_string(row, column, encodable(f" {value}" if value.startswith("<r>") else value), style)
+    elif isinstance(value, bool):
+        sheet.write_boolean(row, column, value, style)
     elif value is not None:
         sheet.write_number(row, column, value, style)

@@ -13,7 +13,7 @@ from salmark.report.formats.data import as_csv
 from salmark.report.scorecard import records, tables, wording
 from salmark.report.scores import findings, sections
 from salmark.report.scores.document import RunDocument
-from salmark.report.scores.gallery import Gallery, Pictures
+from salmark.report.scores.gallery import Pictures
 from salmark.runs.run import Run
 
 if TYPE_CHECKING:
@@ -59,15 +59,15 @@ class ScorecardDocument(RunDocument):
     def json(self) -> dict[str, Any]:
         return super().json() | records.json_members(self.decision)
 
-    def sections(self, gallery: Gallery | None) -> list[Section]:
+    def sections(self, of_scores: list[Section]) -> list[Section]:
         run, verdict = self.run, " ".join(wording.verdict(self.decision))
         found, methods, sources = run.notes, [], []
         if run.datasets:
             found, methods, sources = list(findings.findings(run)), [findings.methods(run)], findings.sources(run)
         return [
-            sections.of_findings([verdict, *found]),
-            Section("Scorecard", list(self._explained())),
-            *(sections.of_scores(run, gallery) if run.datasets else ()),
+            Section("Scorecard", [Verdict(verdict), *self._explained()]),
+            sections.of_findings(found),
+            *of_scores,
             sections.of_methods([*methods, *wording.methods(self.decision)], [*sources, ZHANG], self.signature),
         ]
 
@@ -96,7 +96,7 @@ class ScorecardDocument(RunDocument):
             figures["robustness"] = partial(attack_figure, "retention", self.decision)
         if any(row["consistency"] is not None for row in rows):
             figures["consistency"] = partial(attack_figure, "consistency", self.decision)
-        return dict(figures)
+        return {**super().figures(), **figures}
 
     def attachments(self) -> dict[str, bytes]:
         return {FILE: self.evidence.as_bytes()}

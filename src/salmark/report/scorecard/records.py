@@ -21,6 +21,7 @@ def json_members(decision: Decision) -> dict[str, Any]:
         "cells": cell_records(decision),
         "robustness": robustness_records(decision),
         "attacked_images": decision.evidence.sample,
+        "least_change": decision.flip and decision.flip._asdict(),
         "omissions": [omission._asdict() for omission in decision.omissions],
     }
 
@@ -74,7 +75,12 @@ def _points(row: Standing) -> Record:
 
 
 def _standing(row: Standing) -> Record:
-    return {**_ends("total", row.total), **_ends("rank", row.rank), **_ends("first_share", row.first_share)}
+    return {
+        **_ends("total", row.total),
+        **_ends("rank", row.rank),
+        **_ends("first_share", row.first_share),
+        **_ends("weight_share", row.weight_share),
+    }
 
 
 def _ends(name: str, span: Span | None) -> Record:

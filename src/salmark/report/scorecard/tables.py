@@ -17,6 +17,10 @@ def explained_tables(decision: Decision) -> Iterator[tuple[Table, Legend]]:
     """Those that every format shows, each with its legend."""
     yield decision_table(decision), Legend(wording.legend(decision))
     yield evidence_table(decision), Legend(_evidence_legend(decision))
+    if decision.has_rivals:
+        shares = [(row.model, row.weight_share) for row in decision.rows if row.weight_share]
+        cells: list[list[Cell | str]] = [[model, Cell(wording.percent(share), share.low)] for model, share in shares]
+        yield Table(["model", "first"], cells, "Under random weights"), Legend(wording.weights_legend(decision))
     if rows := [row for row in decision.rows if row.resistances]:
         yield retention_table(rows, decision.rules.retention), Legend(wording.retention_legend(decision))
         if decision.rules.consistency is not None:

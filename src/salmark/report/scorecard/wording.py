@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from salmark.errors import counted
 from salmark.ranking.attacks import ATTACKS
 from salmark.ranking.decision import Decision, Span, Standing
+from salmark.ranking.points import WEIGHT_DRAWS
 from salmark.ranking.rules import CRITERIA, DEVIATIONS, GROUNDS
-from salmark.report.blocks import listed
+from salmark.report.blocks import as_percent, listed
 
 ALONE = "Ranks need rivals: criteria 3 and 4, and so the total, compare models. Add one, such as center."
 
@@ -50,6 +51,20 @@ def legend(decision: Decision) -> str:
     return " ".join(parts)
 
 
+def weights_legend(decision: Decision) -> str:
+    text = (
+        f"The share of {WEIGHT_DRAWS:,} random sets of weights under which each model comes first (SMAA). For this, "
+        "each criterion that has a weight is scaled from 0 for the worst model to 1 for the best."
+    )
+    if decision.winner and (flip := decision.flip):
+        return (
+            f"{text} In the decision table, the least change of one weight that ends the lead of "
+            f"{decision.winner.model} is that of {flip.criterion} from {flip.weight:g} to {flip.new_weight:.3g}, "
+            f"where {flip.rival} draws level."
+        )
+    return text + " No change of one weight alone would change the decision table's winner." * bool(decision.winner)
+
+
 def consistency_legend(decision: Decision) -> str:
     return (
         "The mean correlation, times 100, of the attacked image's map with the equally transformed clean map, with its "
@@ -90,11 +105,8 @@ def methods(decision: Decision) -> list[str]:
 
 
 def percent(share: Span) -> str:
-    """Only certainty is 0% or 100%."""
-    low, high = (
-        f"{min(max(100 * end, 0.1), 99.9) if 0 < end < 1 else 100 * end:.1f}".removesuffix(".0") for end in share
-    )
-    return f"{low}%" if low == high else f"{low}–{high}%"
+    low, high = map(as_percent, share)
+    return low if low == high else f"{low[:-1]}–{high}"
 
 
 def _lead(decision: Decision, winner: Standing) -> str:

@@ -20,11 +20,28 @@ _WORDS = {
 }
 
 
+_ERRORS = {
+    "fp_boundary": "a thin spill along the outline",
+    "fp_extent": "regions that spread past the object",
+    "fp_object": "objects that are not there",
+    "fn_boundary": "a thin miss along the outline",
+    "fn_extent": "missing parts of objects that were found",
+    "fn_object": "objects that were wholly missed",
+}
+
+
+def kinds_of_error(run: Run) -> list[Measure]:
+    """The six, if all were computed."""
+    return [run.measure(name) for name in _ERRORS] if _ERRORS.keys() <= {item.name for item in run.measures} else []
+
+
 def findings(run: Run) -> Iterator[str]:
     lead = shown_lead(run)
     for dataset in run.wholes:
         if sentences := [*_on_leader(run, dataset, lead), *_on_references(run, dataset, lead), *_on_area(run, dataset)]:
             yield " ".join([f"On {_described(dataset)}, {sentences[0]}", *sentences[1:]])
+        if errors := list(_on_errors(run, dataset)):
+            yield f"On {dataset.name}, the largest part of each model's error is: {'; '.join(errors)}."
     if run.notes:
         yield f"See {counted(len(run.notes), 'note')} near the end on what was left out, resized or inferred."
 
@@ -45,6 +62,18 @@ def methods(run: Run) -> str:
     if len(run.models) > 1:
         sentences.append(
             f"Models were compared by a {describe_test(run)} (Holm, 1979), within each measure and data set."
+        )
+    if run.has_seeds:
+        sentences.append(
+            "A model with several training seeds is scored by their mean; one without stands for its maps alone."
+        )
+    elif len(run.models) > 1:
+        sentences.append(
+            "The test is about these maps, not about the training method: another seed may give another result."
+        )
+    if any(quote.scores for quote in run.quotes):
+        sentences.append(
+            "Numbers marked † are quoted from other papers, whose conventions may differ, and were not tested."
         )
     return " ".join(sentences)
 
@@ -103,11 +132,13 @@ def _on_leader(run: Run, dataset: Dataset, lead: Measure) -> Iterator[str]:
         yield "There are too few samples to test the differences."
     elif close:
         yield f"The lead over {_named(close)} is not significant, so it may be chance."
+        if detectable := tests[close[0]].detectable:
+            yield f"Against {close[0]}, these data would show a true gap of {detectable:.2g} four times in five."
     elif len(leaders) == 1:
         p = p_value(tests[behind[0]].p_adjusted)
         yield (
-            f"It is significantly ahead of {'every other model; next is ' if len(behind) > 1 else ''}{behind[0]}, "
-            f"with {number(values[behind[0]])} (p {p if '<' in p else f'= {p}'})."
+            f"There it is significantly ahead of {'every other model; next is ' if len(behind) > 1 else ''}"
+            f"{behind[0]}, with {number(values[behind[0]])} (p {p if '<' in p else f'= {p}'})."
         )
     others = {
         _called(measure): _leaders(run, dataset, measure)
@@ -116,8 +147,31 @@ def _on_leader(run: Run, dataset: Dataset, lead: Measure) -> Iterator[str]:
     }
     if upsets := [f"{some(models, 2)} on {name}" for name, models in others.items() if models and best not in models]:
         yield f"The measures disagree: the best is {listed(upsets)}."
-    elif agreeing := [name for name, models in others.items() if models]:
-        yield f"{best} is also best on {listed(agreeing)}."
+    agreeing = {
+        measure: _rivals_in_reach(run, dataset, measure, best)
+        for measure in map(run.measure, run.shown)
+        if best in others.get(_called(measure), ())
+    }
+    if firm := [_called(measure) for measure, rivals in agreeing.items() if not rivals]:
+        yield f"{best} is also significantly ahead on {listed(firm)}."
+    if weak := [f"{_called(measure)} (over {_named(rivals)})" for measure, rivals in agreeing.items() if rivals]:
+        yield f"Its lead may be chance on {listed(weak)}."
+    ranks = ranks_of(run, dataset, lead, with_quoted=True)
+    if ahead := [model for model in run.quoted(dataset, lead.name) if ranks[model] <= ranks[best]]:
+        yield f"The quoted {_called(lead)} of {_named(ahead)} is as good or better, but cannot be tested."
+
+
+def _rivals_in_reach(run: Run, dataset: Dataset, measure: Measure, best: str) -> list[str]:
+    tests = [test for test in run.comparisons(dataset, measure) if best in test[:2] and test.winner != best]
+    return [other for test in tests if (other := test.b if test.a == best else test.a) in run.rivals]
+
+
+def _on_errors(run: Run, dataset: Dataset) -> Iterator[str]:
+    for model in run.rivals if kinds_of_error(run) else ():
+        shares = {name: dataset.models[model].scores[name].value for name in _ERRORS if model in dataset.having(name)}
+        if len(shares) == len(_ERRORS) and (total := sum(shares.values())) > 0:
+            largest = max(shares, key=shares.__getitem__)
+            yield f"for {model}, {_ERRORS[largest]} ({shares[largest] / total:.0%})"
 
 
 def _on_references(run: Run, dataset: Dataset, lead: Measure) -> Iterator[str]:

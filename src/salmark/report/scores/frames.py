@@ -12,12 +12,25 @@ _TEXTS = (
     *("dataset", "model", "measure", "a", "b", "test", "winner", "verdict"),
     *("criterion", "source", "reason", "attack", "family"),
 )
-_COUNTS = ("n", "threshold", "wins", "ties", "losses", "rank", "rank_low", "rank_high", "timed_photos")
+_COUNTS = ("n", "seeds", "threshold", "wins", "ties", "losses", "rank", "rank_low", "rank_high", "timed_photos")
 _TEST = ("difference", "ci_low", "ci_high", "statistic", "p")
 
 
 def summary(run: Run) -> pl.DataFrame:
-    columns = ("dataset", "model", "measure", "value", "n", "std", "ci_low", "ci_high", "threshold")
+    columns = (
+        "dataset",
+        "model",
+        "measure",
+        "value",
+        "n",
+        "std",
+        "ci_low",
+        "ci_high",
+        "threshold",
+        "seeds",
+        "seed_std",
+        "quoted",
+    )
     return of_records(records.summary_records(run), columns)
 
 
@@ -35,12 +48,18 @@ def comparisons(run: Run) -> pl.DataFrame:
         "ties",
         "losses",
         "winner",
+        "detectable",
     )
     return of_records(records.comparison_records(run), columns)
 
 
 def segmentation(run: Run) -> pl.DataFrame:
     return of_records(records.segmentation_records(run), ("dataset", "model", *_TEST, "test", "n", "verdict"))
+
+
+def overall(rows: list[Record]) -> pl.DataFrame:
+    schema = {"model": pl.String, **dict.fromkeys(("mean_rank", "rank_low", "rank_high", "first"), pl.Float64)}
+    return pl.DataFrame([row | {"model": encodable(row["model"])} for row in rows], schema=schema)
 
 
 def per_image(run: Run) -> pl.DataFrame:
@@ -66,7 +85,16 @@ def curves(run: Run) -> pl.DataFrame:
 
 
 def of_records(rows: list[Record], columns: tuple[str, ...]) -> pl.DataFrame:
-    schema = {name: pl.String if name in _TEXTS else pl.Int64 if name in _COUNTS else pl.Float64 for name in columns}
+    schema = {
+        name: pl.String
+        if name in _TEXTS
+        else pl.Int64
+        if name in _COUNTS
+        else pl.Boolean
+        if name == "quoted"
+        else pl.Float64
+        for name in columns
+    }
     values = {name: [row[name] for row in rows] for name in columns}
     for name in set(columns) & set(_TEXTS):
         values[name] = [text and encodable(text) for text in values[name]]

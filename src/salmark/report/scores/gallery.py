@@ -2,22 +2,18 @@
 
 import io
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from salmark.core.dataset import Dataset
-from salmark.core.plan import Plan
 from salmark.errors import SalmarkError
 from salmark.report.escaping import encodable
 from salmark.report.scores.tables import lead_measure
 from salmark.runs.run import Run
 
 FILE = "gallery.parquet"
-MISSED, SPURIOUS = (0, 114, 178), (230, 120, 0)
-"""The overlay's colours, where the map is below the truth and where it is above."""
 
 _SIDE = 176
 _DEPTH, _STRIPS, _BYTES = 3, 240, 3_000_000
@@ -52,14 +48,6 @@ class Example(NamedTuple):
     strip: Strip
 
 
-class _Scene(NamedTuple):
-    """What all models' strips of one image share."""
-
-    truth: np.ndarray
-    photo: np.ndarray | None
-    is_stretched: bool
-
-
 class Gallery:
     """Draws from a run's files where it has them, and otherwise from the pictures that were stored with it."""
 
@@ -71,7 +59,6 @@ class Gallery:
         """By data set, the best and the worst map of an image."""
         self.pictures: dict[Key, Strip] = {}
         self._run, self._stored = run, stored
-        self._scenes: dict[tuple[str, str], _Scene] = {}
         self._bytes = self._strips = 0
         datasets = run.wholes
         worst = [
@@ -134,13 +121,13 @@ class Gallery:
         """None if there is no map file, or if a file has gone since it was scored."""
         if dataset.plan is None or model not in dataset.plan.maps:
             return None
+        from salmark.report.scenes import Scene, encoded
+
         try:
-            if (dataset.name, image) not in self._scenes:
-                self._scenes[dataset.name, image] = _scene(self._run, dataset.plan, image)
-            return _strip(
-                self._scenes[dataset.name, image],
-                dataset.plan.maps[model].read(image, self._scenes[dataset.name, image].truth.shape)[0],
-            )
+            scene = Scene(dataset.plan, self._run.protocol, image)
+            photo, size = scene.photo(scene.size(_SIDE)), scene.size(_SIDE)
+            pictures = scene.truth_picture(size), scene.map_picture(model, size), scene.errors(model, size)
+            return Strip(None if photo is None else encoded(photo), *map(encoded, pictures))
         except SalmarkError:
             return None
 
@@ -169,59 +156,3 @@ def _schema() -> dict[Any, Any]:
 
     types = (pl.String, pl.String, pl.Int64, pl.String, *[pl.Binary] * len(Strip._fields))
     return dict(zip((*Key._fields, *Strip._fields), types, strict=True))
-
-
-def _scene(run: Run, plan: Plan, image: str) -> _Scene:
-    from salmark.io.photos import read_photo
-
-    truth = plan.truth.load(image, run.protocol)[0].picture()
-    width, height = (max(1, round(_SIDE * side / max(truth.shape))) for side in truth.shape[::-1])
-    photo = None
-    # Photos are only for show, so one that cannot be read does no harm.
-    with suppress(KeyError, SalmarkError):
-        if plan.photos:
-            photo = _shrunk(read_photo(plan.photos.files[image], fit=truth.shape), (width, height))
-    return _Scene(
-        _shrunk(truth, (width, height)),
-        photo,
-        run.protocol.choices().get("scaling", "none") != "none" and bool(truth.any()),
-    )
-
-
-def _strip(scene: _Scene, values: np.ndarray) -> Strip:
-    truth, photo, is_stretched = scene
-    saliency = _shrunk(_as_levels(values, is_stretched=is_stretched), truth.shape[::-1])
-    overlay = _overlay(truth, saliency, photo)
-    return Strip(None if photo is None else _jpeg(photo), _jpeg(truth), _jpeg(saliency), _jpeg(overlay))
-
-
-def _as_levels(values: np.ndarray, *, is_stretched: bool) -> np.ndarray:
-    from salmark.arrays import full_scale
-
-    low, high = float(values.min()), float(values.max())
-    if not is_stretched or low == high:
-        low, high = 0.0, full_scale(values)
-    if values.dtype == np.uint8 and (low, high) == (0, 255):
-        return values
-    return np.clip((values.astype(np.float32) - low) * (255 / (high - low)) + 0.5, 0, 255).astype(np.uint8)
-
-
-def _shrunk(pixels: np.ndarray, size: Any) -> np.ndarray:
-    from PIL import Image
-
-    return np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BILINEAR, reducing_gap=1.5))
-
-
-def _overlay(truth: np.ndarray, saliency: np.ndarray, photo: np.ndarray | None) -> np.ndarray:
-    """The errors in colour, over a pale photo or truth."""
-    pale = 255 - 0.2 * truth if photo is None else 165 + 0.35 * photo.mean(axis=2)
-    error = (saliency[..., None].astype(np.float32) - truth[..., None]) / 255
-    return (pale[..., None] * (1 - abs(error)) + abs(error) * np.where(error > 0, SPURIOUS, MISSED)).astype(np.uint8)
-
-
-def _jpeg(pixels: np.ndarray) -> bytes:
-    from PIL import Image
-
-    output = io.BytesIO()
-    Image.fromarray(pixels).save(output, "JPEG", quality=65, optimize=True)
-    return output.getvalue()

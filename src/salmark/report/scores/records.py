@@ -14,17 +14,36 @@ _MOST_LINES = 12
 
 
 def summary_records(run: Run) -> list[Record]:
+    rows: list[Record] = []
+    for dataset in run.datasets:
+        rows += [
+            {
+                "dataset": dataset.name,
+                "model": model,
+                "measure": name,
+                **dataset.estimate(model, name)._asdict(),
+                "threshold": scores.threshold,
+                "seeds": None if scores.seeds is None else len(scores.seeds),
+                "seed_std": None if scores.seeds is None else dataset.sampled(model, name).seed_std,
+                "quoted": False,
+            }
+            for model, found in dataset.models.items()
+            for name, scores in found.scores.items()
+        ]
+        blank = dict.fromkeys(("n", "std", "ci_low", "ci_high", "threshold", "seeds", "seed_std"))
+        rows += [
+            {"dataset": dataset.name, "model": model, "measure": measure.name, "value": value, **blank, "quoted": True}
+            for measure in run.measures
+            for model, value in run.quoted(dataset, measure.name).items()
+        ]
+    return rows
+
+
+def carried_records(run: Run) -> list[Record]:
     return [
-        {
-            "dataset": dataset.name,
-            "model": model,
-            "measure": name,
-            **dataset.estimate(model, name)._asdict(),
-            "threshold": scores.threshold,
-        }
-        for dataset in run.datasets
-        for model, found in dataset.models.items()
-        for name, scores in found.scores.items()
+        {"dataset": quote.dataset or None, "model": quote.model, "column": column, "text": text}
+        for quote in run.quotes
+        for column, text in quote.others.items()
     ]
 
 
@@ -39,7 +58,12 @@ def comparison_records(run: Run) -> list[Record]:
 
 def segmentation_records(run: Run) -> list[Record]:
     return [
-        {"dataset": dataset.name, "model": model, **test._asdict(), "verdict": verdict}
+        {
+            "dataset": dataset.name,
+            "model": model,
+            **{key: value for key, value in test._asdict().items() if key != "detectable"},
+            "verdict": verdict,
+        }
         for dataset in run.datasets
         for model, test, verdict in run.segmentations(dataset)
     ]

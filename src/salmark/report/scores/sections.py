@@ -1,6 +1,7 @@
 """The sections that every run's page has."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 
 from salmark.core.dataset import Dataset
 from salmark.errors import counted
@@ -16,6 +17,7 @@ from salmark.report.blocks import (
     Subheading,
     Table,
     Tiles,
+    Widget,
     number,
     p_value,
 )
@@ -34,10 +36,12 @@ from salmark.runs.run import LEAST_AREA_BIAS, Run
 
 # These keep the page small however many models and measures there are. The CSV files hold everything.
 _MOST_TESTS, _MOST_CELLS = 5000, 10_000
+# The page is for sharing, so an absolute path keeps only its last part.
+_PATH = re.compile(r"(?<![^\s(])(?:[A-Za-z]:)?[/\\](?:[^/\\,:]+[/\\])+([^/\\\s]+)")
 
 
 def of_findings(findings: Iterable[str]) -> Section:
-    return Section("Findings", [Bullets(list(findings))])
+    return Section("Findings", [Bullets(items)] if (items := list(findings)) else [])
 
 
 def of_methods(sentences: Iterable[str], sources: Iterable[str], signature: str) -> Section:
@@ -45,29 +49,39 @@ def of_methods(sentences: Iterable[str], sources: Iterable[str], signature: str)
     return Section("Methods", [Quotation([" ".join(sentences), *cited, f"Signature: {signature}"])])
 
 
-def of_scores(run: Run, gallery: Gallery | None) -> list[Section]:
+def of_scores(run: Run, gallery: Gallery | None, overall: Sequence[Block], images_note: str) -> list[Section]:
     curves = [
         Drawing("pr", "Precision against recall, over 256 thresholds. Higher and further right is better."),
         Drawing("roc", "True against false positive rate. Higher and further left is better."),
         Drawing("f", "F-measure at each threshold. A flat curve means that the threshold hardly matters."),
         Drawing("e", "E-measure at each threshold."),
     ]
+    has_curves = any(found.curves for dataset in run.wholes for found in dataset.models.values())
+    summaries = [
+        Drawing("errors", "Each model's error at p > 0.5, by kind. FP is a false positive and FN a miss."),
+        *overall,
+        Drawing("overall", "Each model's mean rank over the data sets and shown measures."),
+        Drawing("means", "Means with 95% intervals."),
+    ]
+    notes = [_PATH.sub(r"…/\1", note) for note in run.notes]
     return [
-        Section("Scores", [*_scores(run), *_further_scores(run), Drawing("means", "Means with 95% intervals.")]),
-        Section("Curves", curves),
+        Section("Scores", [*_scores(run), *_further_scores(run), *summaries]),
+        Section("Images", [Widget("images"), *filter(None, [images_note])]),
+        Section("Curves", [Widget("curves"), Details("The figures for print", curves)] if has_curves else []),
         Section("Tests", list(_tests(run))),
         Section("Gallery", list(_gallery(run, gallery))),
         Section(
-            "Notes",
-            [Readings(reading_lines(run)), Bullets(run.notes) if run.notes else "Nothing was left out or resized."],
+            "Notes", [Readings(reading_lines(run)), Bullets(notes) if notes else "Nothing was left out or resized."]
         ),
     ]
 
 
 def _scores(run: Run) -> Iterator[Block]:
-    shown = featured(run)
-    yield from (score_table(run, dataset) for dataset in shown)
+    first, *others = shown = featured(run)
+    yield score_table(run, first)
     yield score_legend(run)
+    yield "Click a score to see the images behind it, the worst first."
+    yield from (score_table(run, dataset) for dataset in others)
     room = _MOST_CELLS // (len(run.models) * len(run.shown))
     if groups := run.datasets[:room] if len(shown) < len(run.datasets) else []:
         tables = [score_table(run, group) for group in groups if group.parent is not None]
@@ -103,7 +117,12 @@ def _tests(run: Run) -> Iterator[Block]:
         explanation = f"The map's area {describe_cut(run)} less the truth's, as a share of the image."
         if not run.measure("area_bias").is_outdated:
             explanation += f" A verdict needs a significant bias of at least {LEAST_AREA_BIAS:.0%} of the truth's area."
-        table = Table(["Model", "Data set", "Area bias", "p", "Verdict"], rows, ascending=["p"])
+        table = Table(
+            ["Model", "Data set", "Area bias", "p", "Verdict"],
+            rows,
+            ascending=["p", "Area bias"],
+            unsigned=["Area bias"],
+        )
         yield Details("Over- and under-segmentation", [explanation, table], is_open=len(rows) <= 12)
 
 
@@ -128,11 +147,16 @@ def _pairs(run: Run, dataset: Dataset, limit: int) -> Iterator[Block]:
             Cell(p_value(test.p_adjusted), test.p_adjusted),
             Cell(f"{test.wins}/{test.ties}/{test.losses}", test.wins),
             test.winner or "–",
+            Cell(number(test.detectable), test.detectable),
         ]
         for measure, test in tests
     ]
-    heading = ["Measure", "A", "B", "A − B", "95% interval", "Holm's p", "A wins/ties/loses", "Better"]
-    yield Table(heading, rows, ascending=["Holm's p"])
+    heading = ["Measure", "A", "B", "A − B", "95% interval", "Holm's p", "A wins/ties/loses", "Better", "Detectable"]
+    yield Table(heading, rows, ascending=["Holm's p"], unsigned=["A − B"])
+    yield (
+        "Where a difference is not significant, "
+        "Detectable is the least true gap that these data would show four times in five."
+    )
 
 
 def _gallery(run: Run, gallery: Gallery | None) -> Iterator[Block]:

@@ -7,7 +7,7 @@ from string import ascii_lowercase
 
 from salmark.core.dataset import Dataset
 from salmark.core.measure import Measure
-from salmark.report.blocks import DASH, Cell, Legend, Table, number
+from salmark.report.blocks import DASH, Cell, Legend, Table, listed, number
 from salmark.runs.run import Run
 
 _FEW_MODELS = 8
@@ -17,32 +17,74 @@ def score_table(run: Run, dataset: Dataset, names: Sequence[str] = ()) -> Table:
     """Of the named measures, or else of those that the run shows."""
     letters, measures = letters_of(run.models), [run.measure(name) for name in names or run.shown]
     columns = [dict(_cells(run, dataset, measure, letters)) for measure in measures]
+    shared, own = _carried(run, dataset)
     rows: list[list[Cell | str]] = []
     counts = []
-    for model in run.models:
+    for model in run.rows:
         cells = [column.get(model, DASH) for column in columns]
         counts.append(max(cell.n or 0 for cell in cells))
-        rows.append([model, *(cell._replace(n=None) if cell.n == counts[-1] else cell for cell in cells)])
-    ascending = [heading_of(measure) for measure in measures if measure.direction != "higher"]
-    heading, remark = ["model", *map(heading_of, measures)], _describe_segmentation(run, dataset)
-    return Table(heading, rows, dataset.name, ascending, 1, list(letters.values()), counts, remark)
+        name = Cell(model, superscript="†" * (model not in run.models), latex=run.layout.latex_labels.get(model, ""))
+        scores = [cell._replace(n=None) if cell.n == counts[-1] else cell for cell in cells]
+        rows.append(
+            [
+                name,
+                *(texts.get(model, "–") for texts in shared.values()),
+                *scores,
+                *(texts.get(model, "–") for texts in own.values()),
+            ]
+        )
+    return Table(
+        ["model", *shared, *map(heading_of, measures), *own],
+        rows,
+        dataset.name,
+        [heading_of(measure) for measure in measures if measure.direction != "higher"],
+        1 + len(shared),
+        ["" if run.layout.no_letters or len(run.models) < 2 else letters.get(model, "") for model in run.rows],
+        counts,
+        _describe_segmentation(run, dataset),
+        [heading_of(measure) for measure in measures if measure.direction == "zero"],
+        run.has_seeds,
+    )
 
 
 def score_legend(run: Run) -> Legend:
-    is_ranked = len(run.models) > 1
-    text = f"Letters name the models that a score beats ({describe_test(run)})." * is_ranked
-    if any(model not in dataset.having(name) for dataset in run.datasets for model in run.models for name in run.shown):
-        text += " A dash marks a missing result."
+    sentences = {
+        f"Letters name the models that a score beats ({describe_test(run)}).": len(run.models) > 1
+        and not run.layout.no_letters,
+        "† marks numbers quoted from other papers, which are not tested.": any(quote.scores for quote in run.quotes),
+        "A dash marks a missing result.": any(
+            model not in [*dataset.having(name), *run.quoted(dataset, name)]
+            for dataset in run.datasets
+            for model in run.rows
+            for name in run.shown
+        ),
+        "Rows in brackets are no models: they come from the truth alone, "
+        "and show what is easy and what people reach.": len(run.rivals) < len(run.models),
+        "A name with a slash is a group of that data set's images, chosen with --by. "
+        "Objects are small up to 10% of the image and large above 30%.": any(
+            dataset.name.endswith(("/small", "/medium", "/large")) and dataset.parent for dataset in run.datasets
+        ),
+    }
+    if len(run.wholes) < len(run.datasets) and not [*sentences.values()][-1]:
+        sentences["A name with a slash is a group within that data set, chosen with --by."] = True
     spread = f"Mean ± σ over {'clips' if run.video else 'images'}."
-    return Legend(text.strip(), spread, is_ranked, f"Scores under the {run.protocol.name} protocol")
+    text = " ".join(sentence for sentence, applies in sentences.items() if applies)
+    if run.has_seeds:
+        counts = sorted(
+            {count for item in run.wholes for model in item.models if (count := item.seed_count(model)) > 1}
+        )
+        spread, text = "", f"Mean ± σ over {listed(map(str, counts), 'or')} training seeds. {text}"
+    return Legend(text.strip(), spread, len(run.rows) > 1, f"Scores under the {run.protocol.name} protocol")
 
 
-def ranks_of(run: Run, dataset: Dataset, measure: Measure) -> dict[str, int]:
+def ranks_of(run: Run, dataset: Dataset, measure: Measure, *, with_quoted: bool = False) -> dict[str, int]:
     """The models that have a score, from the best, whose rank is 1, to the worst. Ties share the better rank."""
     values = {model: dataset.models[model].scores[measure.name].value for model in dataset.having(measure.name)}
-    merits = {
-        model: measure.merit(values[model]) for model in run.rivals if not math.isnan(values.get(model, math.nan))
-    }
+    values = {model: values[model] for model in run.rivals if not math.isnan(values.get(model, math.nan))}
+    if with_quoted and (quoted := run.quoted(dataset, measure.name)):
+        # A quoted number has no more digits than a table shows, so a lead beyond them is none.
+        values = {model: round(value, run.layout.decimals) for model, value in (values | quoted).items()}
+    merits = {model: measure.merit(value) for model, value in values.items()}
     ranks = {model: 1 + sum(other > merit + 1e-12 for other in merits.values()) for model, merit in merits.items()}
     return dict(sorted(ranks.items(), key=lambda item: item[1]))
 
@@ -91,6 +133,11 @@ def describe_test(run: Run) -> str:
     )
     bootstrap = ", or bootstrap for a score that is not a mean" if is_bootstrapped else ""
     samples = "clips" if run.video else "images"
+    if run.has_seeds:
+        return (
+            f"two-sided t-test over seeds and {samples}, with Satterthwaite's degrees of freedom, "
+            f"Holm's p < {run.testing.alpha:g}"
+        )
     return f"two-sided paired {name} over {samples}{bootstrap}, Holm's p < {run.testing.alpha:g}"
 
 
@@ -99,16 +146,40 @@ def describe_cut(run: Run) -> str:
 
 
 def _cells(run: Run, dataset: Dataset, measure: Measure, letters: dict[str, str]) -> Iterator[tuple[str, Cell]]:
-    ranks = ranks_of(run, dataset, measure)
-    wins = {(test.winner, test.a if test.winner == test.b else test.b) for test in run.comparisons(dataset, measure)}
+    ranks, decimals = ranks_of(run, dataset, measure, with_quoted=True), run.layout.decimals
+    marks = {model: {1: "best", 2: "second"}.get(rank, "") for model, rank in ranks.items() if len(ranks) > 1}
+    tests = [] if run.layout.no_letters else run.comparisons(dataset, measure)
+    wins, has_seeds = {(test.winner, test.a if test.winner == test.b else test.b) for test in tests}, run.has_seeds
     for model in dataset.having(measure.name):
         value, n, deviation, _, _ = dataset.estimate(model, measure.name)
+        deviation = dataset.sampled(model, measure.name).seed_std if has_seeds else deviation
         if value is not None:
-            mark = {1: "best", 2: "second"}.get(ranks.get(model, 0), "") if len(ranks) > 1 else ""
             beats = abridged(
                 [letter for other, letter in letters.items() if (model, other) in wins], [*letters.values()]
             )
-            yield model, Cell(number(value), value, mark, beats, "" if deviation is None else number(deviation), n)
+            spread = "" if deviation is None else number(deviation, decimals)
+            yield (
+                model,
+                Cell(number(value, decimals), value, marks.get(model, ""), beats, spread, n, measure=measure.name),
+            )
+    for model, value in run.quoted(dataset, measure.name).items():
+        yield model, Cell(number(value, decimals), value, marks.get(model, ""), "†" * (model in run.models))
+
+
+def _carried(run: Run, dataset: Dataset) -> tuple[dict[str, dict[str, str]], dict[str, dict[str, str]]]:
+    """Quoted columns that are no measures, as text by model: those that all data sets share, and this one's own."""
+    shared, own = {}, {}
+    for column in dict.fromkeys(column for quote in run.quotes for column in quote.others):
+        quotes = [quote for quote in run.quotes if column in quote.others]
+        texts = {quote.model: quote.others[column] for quote in quotes}
+        if (
+            all(texts[quote.model] == quote.others[column] for quote in quotes)
+            and column.lower() not in run.task.measures
+        ):
+            shared[column] = texts
+        else:
+            own[column] = {quote.model: quote.others[column] for quote in quotes if quote.dataset in ("", dataset.name)}
+    return shared, own
 
 
 def _describe_segmentation(run: Run, dataset: Dataset) -> str:

@@ -99,6 +99,9 @@ class Gaze(Truth):
             return self.crowd.center_bias(self.clip or self.points, self.shape, self.protocol.center_bandwidth)
         return self._given_baseline
 
+    def dots(self) -> np.ndarray:
+        return np.column_stack([self.points.x, self.points.y])
+
     def targets(self) -> tuple[np.ndarray, np.ndarray, float] | None:
         if not len(self.every_pixel):
             return self.region.targets()
