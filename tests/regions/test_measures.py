@@ -167,3 +167,10 @@ def test_bad_names_are_refused_with_the_choices(rng):
     ]:
         with pytest.raises(salmark.SalmarkError, match=message):
             salmark.score(mask, mask=mask, **options)
+
+
+def test_mse_is_the_mean_of_each_images_squared_error(rng):
+    maps, masks = rng.random((3, 9, 9)) ** np.reshape([1, 2, 5], (3, 1, 1)), rng.random((3, 9, 9)) < 0.3
+    meter = salmark.Meter(measures="mse", scaling="none")
+    meter.update(maps, masks)
+    assert meter.compute().value("mse") == pytest.approx(np.mean((maps - masks) ** 2))

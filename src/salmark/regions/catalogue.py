@@ -1,10 +1,14 @@
 """The entries of the measures that follow from one pass over the map."""
 
+from dataclasses import replace
 from functools import cache
 from typing import Literal, NamedTuple
 
-from salmark.core.measure import Direction, Measure, Quantity
+import numpy as np
+
+from salmark.core.measure import Direction, Measure, Pooling, Quantity
 from salmark.regions import confusion, moments, weighted
+from salmark.regions.protocol import RegionProtocol
 from salmark.regions.tally import ADAPTIVE, BINARY, CURVE
 
 Needs = tuple[Literal["object", "background"], ...]
@@ -89,11 +93,12 @@ FAMILIES = {
     "f1": Family("F1", confusion.dice, "2·P·R / (P + R)", _DICE, "Another name for Dice."),
     "specificity": Family(
         "TNR",
-        confusion.specificity,
+        confusion.reported_specificity,
         "TN / (TN + FP)",
         _FAWCETT,
         "A blank map scores 1.",
         needs=("background",),
+        choices=("averaging", "specificity"),
     ),
     "fpr": Family(
         "FPR",
@@ -141,6 +146,14 @@ def thresholded(formula: confusion.Formula, columns: tuple[int, int], needs: Nee
     return Quantity(confusion.selected_pixels, derive, columns, derive.pooling, needs)
 
 
+def _squared(tallies: np.ndarray, columns: slice, protocol: RegionProtocol) -> np.ndarray:
+    return tallies[:, columns] ** 2
+
+
+def _pooled_iou(protocol: RegionProtocol) -> Pooling | None:
+    return confusion.Thresholded(confusion.iou).pooling(replace(protocol, averaging="pooled"))
+
+
 CURVES = {
     name: thresholded(FAMILIES[name].compute, CURVE, FAMILIES[name].needs)
     for name in ("precision", "recall", "fpr", "f", "e")
@@ -167,6 +180,17 @@ MEASURES = [
         ZHANG,
         "Favours hedged grey maps over sharp ones with the same MAE.",
         Quantity(moments.rmse),
+        choices=SCALED,
+    ),
+    Measure(
+        "mse",
+        "MSE",
+        "lower",
+        (0, 1),
+        "mean of (p − g)²",
+        "Brier (1950), Verification of forecasts expressed in terms of probability, Monthly Weather Review",
+        "Favours hedged grey maps, as RMSE does. A data set's MSE is not the square of its RMSE.",
+        Quantity(moments.rmse, _squared),
         choices=SCALED,
     ),
     Measure(
@@ -222,6 +246,17 @@ MEASURES = [
         _FAWCETT,
         "Says nothing of images with an object.",
         thresholded(confusion.false_alarm, BINARY),
+        choices=CHOICES[BINARY],
+    ),
+    Measure(
+        "pooled_iou",
+        "pooled IoU",
+        "higher",
+        (0, 1),
+        "ΣTP / Σ(TP + FP + FN) at p > 0.5, with the sums over the data set",
+        FAMILIES["iou"].source,
+        "Large objects outweigh small ones.",
+        replace(thresholded(confusion.iou, BINARY, ("object",)), pooling=_pooled_iou),
         choices=CHOICES[BINARY],
     ),
     *(

@@ -11,7 +11,7 @@ from salmark.jit import kernel
 from salmark.regions.mask import MaskPair
 from salmark.regions.protocol import RegionProtocol
 from salmark.regions.ranks import auc_of_histograms, auc_of_sorted
-from salmark.regions.tally import BACKGROUND, OBJECT, tally
+from salmark.regions.tally import ADAPTIVE, BACKGROUND, BINARY, OBJECT, tally
 
 _EPSILON = 2.0**-52
 _TINY = 1e-300
@@ -60,6 +60,10 @@ def fpr(counts: Confusion, protocol: RegionProtocol) -> np.ndarray:
 
 def specificity(counts: Confusion, protocol: RegionProtocol) -> np.ndarray:
     return ratio(counts.negatives - counts.false_alarms, counts.negatives)
+
+
+def reported_specificity(counts: Confusion, protocol: RegionProtocol) -> np.ndarray:
+    return specificity(counts, protocol) * ((counts.hits > 0) | (protocol.specificity == "plain"))
 
 
 def accuracy(counts: Confusion, protocol: RegionProtocol) -> np.ndarray:
@@ -155,11 +159,13 @@ class Thresholded:
     formula: Formula
 
     def __call__(self, counts: np.ndarray, columns: slice, protocol: RegionProtocol) -> np.ndarray:
+        if self.formula is e_measure and protocol.blank_map == "mixed":
+            counts = _without_blank_selections(counts)
         return self.formula(confusion_of(counts, columns), protocol)
 
     def pooling(self, protocol: RegionProtocol) -> Pooling | None:
         if protocol.averaging == "f-of-means" and self.formula is f_measure:
-            return Pooling(_precision_and_recall, _f_of_means)
+            return Pooling(precision_and_recall, _f_of_means)
         # E compares each image with its own mean, and the others describe single images.
         if protocol.averaging == "pooled" and self.formula not in (e_measure, area_bias, truth_area, false_alarm):
             return Pooling(_four_counts, self._of_pooled_counts, counts_every_image=True)
@@ -169,11 +175,19 @@ class Thresholded:
         return self.formula(Confusion(*np.moveaxis(terms, 1, 0)), protocol)
 
 
+def _without_blank_selections(counts: np.ndarray) -> np.ndarray:
+    """Only in a blank map does the adaptive threshold select everything, and p > 0.5 nothing."""
+    everything, adaptive, binary = counts[:, :, [0, ADAPTIVE[0], BINARY[0]]].sum(axis=1).T
+    counts = counts.copy()
+    counts[(adaptive == everything) & (binary == 0), :, ADAPTIVE[0]] = 0
+    return counts
+
+
 def _four_counts(counts: np.ndarray, columns: slice, protocol: RegionProtocol) -> np.ndarray:
     return np.stack(np.broadcast_arrays(*confusion_of(counts, columns)), axis=1)
 
 
-def _precision_and_recall(counts: np.ndarray, columns: slice, protocol: RegionProtocol) -> np.ndarray:
+def precision_and_recall(counts: np.ndarray, columns: slice, protocol: RegionProtocol) -> np.ndarray:
     confusion = confusion_of(counts, columns)
     return np.stack([precision(confusion, protocol), recall(confusion, protocol)], axis=1)
 

@@ -38,3 +38,14 @@ def on_thresholds(accumulator: Accumulator, selected_pixels: Tallier) -> Iterato
                 f"{model}: nothing passes the adaptive threshold in {counted(count, 'map')}, "
                 f"where precision counts as 0.{hint}"
             )
+
+
+def on_distances(accumulator: Accumulator, surfaces: Tallier, images: Sequence[str]) -> Iterator[str]:
+    for model in accumulator.stacks:
+        if (scores := accumulator.tallies(model).get(surfaces)) is not None and (
+            names := chosen(images, (scores[:, -1] == 1) & (accumulator.shares != 0))
+        ):
+            yield (
+                f"{model}: nothing is above 0.5 in {counted(len(names), 'map')} ({some(names)}). "
+                "There, each distance between contours counts as the image's diagonal, and surface Dice as 0."
+            )

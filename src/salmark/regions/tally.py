@@ -43,7 +43,7 @@ def tally(pair: MaskPair) -> Tally:
     slack = 2 * float(np.finfo(values.dtype).eps) * max(abs(pair.black), abs(pair.white)) if is_float else 0.0
     slack = min(slack, (pair.white - pair.black) / 1024)
     scale = (pair.black, pair.white, slack, full_scale(values) if protocol.levels == "truncated" else 0.0)
-    rule = (protocol.adaptive_rule == "strict", protocol.blank_map == "everything", pair.mask.void_area)
+    rule = (protocol.adaptive_rule == "strict", protocol.blank_map != "nothing", pair.mask.void_area)
     groups = pair.mask.derived(_groups)
     if values.dtype == np.uint8:
         return Tally(*_tally_levels(values, _histograms(values, groups), pair.mask.split, scale, rule))

@@ -14,6 +14,17 @@ from salmark.regions import catalogue as regions
 from salmark.regions.registry import MEASURES
 from salmark.tasks import TASKS, task_named
 
+# Papers mean several things by mIoU, so it leads to the list of them.
+_OTHER_NAMES = {
+    "sensitivity": "recall",
+    **{f"{mode}_sensitivity": f"{mode}_recall" for mode in regions.MODES},
+    "biou": "boundary_iou",
+    "max_biou": "boundary_iou",
+    "mean_biou": "mean_boundary_iou",
+    "niou": "binary_iou",
+    "miou": "iou",
+}
+
 
 def choose_task(options: Options, group: str = "Files") -> Task:
     """The option that gives the truth chooses the task. `group` is "Files" or "Arrays"."""
@@ -55,7 +66,13 @@ def choose_measures(task: Task, names: str | Iterable[str] | None) -> list[Measu
 def typed_names(names: str | Iterable[str]) -> list[str]:
     """Names as the catalogues spell them, from a list or from one text with commas."""
     parts = re.split(r"[,，\s]+", names) if isinstance(names, str) else names
-    return [name.strip().lower().replace("-", "_") for name in parts if name.strip()]
+    return [catalogued(name) for name in parts if name.strip()]
+
+
+def catalogued(name: str) -> str:
+    """One name as the catalogues spell it."""
+    name = name.strip().lower().replace("-", "_")
+    return name if name in MEASURES else _OTHER_NAMES.get(name, name)
 
 
 @cache
@@ -69,7 +86,7 @@ def _find(task: Task, name: str) -> Measure:
         return task.measures[name]
     if name in MEASURES and (measure := task.on_region(MEASURES[name])):
         return measure
-    if modes := [f"{mode}_{name}" for mode in regions.MODES if f"{mode}_{name}" in MEASURES]:
+    if modes := [f"{mode}_{name}" for mode in (*regions.MODES, "pooled") if f"{mode}_{name}" in MEASURES]:
         raise SalmarkError(f"The measure {name!r} needs a threshold. Choose from: {', '.join(modes)}.")
     for other in map(task_named, TASKS):
         if name in other.measures or name in other.sets:

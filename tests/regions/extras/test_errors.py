@@ -67,3 +67,10 @@ def test_the_kinds_sum_to_one_less_iou(rng, averaging):
     shares = [results.value(name) for name in TASK.sets["errors"]]
     assert min(shares) > 0
     assert sum(shares) == pytest.approx(1 - results.value("binary_iou"), abs=1e-12)
+
+
+def test_a_spill_across_a_void_band_is_no_invented_object():
+    labels = np.pad(np.pad(np.ones((4, 4), np.uint8), 1, constant_values=9), 5)
+    selected = np.pad(np.ones((10, 10), bool), 3)
+    found = salmark.score(selected, mask=labels, void=9, object_labels=1, measures="fp_extent,fp_object")
+    assert found == {"fp_extent": 64 / 80, "fp_object": 0}

@@ -130,3 +130,13 @@ def test_a_folder_scores_as_its_images_do(tmp_path, rng):
         saliency, mask = (np.array(Image.open(place / "000.png")) for place in (folder, masks))
         expected = salmark.score(saliency, mask=mask, image=photo, measures=EXTRAS)
         assert {name: results.value(name, model=model) for name in EXTRAS} == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("divisor", [None, 255])
+def test_a_void_margin_scores_as_if_it_were_cut_off(rng, divisor):
+    mask, names = blob(rng), "ap,mse,pooled_iou,target_pd,target_fa"
+    saliency = np.hstack([noisy(rng, mask, 0.3) // 2 + 70, rng.integers(0, 256, (48, 9), np.uint8)])
+    saliency = saliency / divisor if divisor else saliency
+    labels = np.pad(mask.astype(np.uint8), [(0, 0), (0, 9)], constant_values=7)
+    found = salmark.score(saliency, mask=labels, void=7, object_labels=1, measures=names)
+    assert found == pytest.approx(salmark.score(saliency[:, :-9], mask=mask, measures=names))

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from salmark.arrays import full_scale
 from salmark.regions.confusion import selected_pixels
 from salmark.regions.extras.morphology import contour, dilated, least_in_square
-from salmark.regions.extras.selections import levels, region
+from salmark.regions.extras.selections import levels, region, unscaled_above
 from salmark.regions.mask import Mask, MaskPair
 from salmark.regions.protocol import RegionProtocol
 from salmark.regions.tally import ADAPTIVE
@@ -49,13 +48,7 @@ def boundary_f(pair: MaskPair, tolerance: float) -> float:
 def mean_boundary_accuracy(pair: MaskPair) -> float:
     if pair.mask.share in (0, 1):
         return math.nan
-    full = full_scale(pair.values)
-    if pair.black < 0 or pair.white > full:
-        # Logits have no grey levels of their own.
-        selected = pair.scaled > _MIDPOINT
-    else:
-        selected = pair.values > pair.values.dtype.type(_MIDPOINT * full)
-    is_right = selected == pair.mask.pixels
+    is_right = unscaled_above(pair, _MIDPOINT) == pair.mask.pixels
     return float(
         sum(np.count_nonzero(is_right & band) / max(1, area) for band, area in pair.mask.derived(_bands)) / _BANDS
     )

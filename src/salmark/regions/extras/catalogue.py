@@ -9,6 +9,7 @@ from salmark.core.measure import Measure, Quantity
 from salmark.errors import SalmarkError
 from salmark.regions.catalogue import CHOICES, MODES, SCALED
 from salmark.regions.confusion import Thresholded, iou
+from salmark.regions.extras import average_precision
 from salmark.regions.extras.fractions import Fraction
 from salmark.regions.mask import MaskPair
 from salmark.regions.protocol import BOUNDARY_TOLERANCE
@@ -17,6 +18,10 @@ from salmark.regions.tally import ADAPTIVE, BINARY, CURVE
 _LI = (
     "Li, Xu, Bao, Yang, Cong, Cao and Huang (2024), Size-invariance matters: rethinking metrics and losses for "
     "imbalanced multi-object salient object detection, ICML"
+)
+_SMALL_TARGETS = (
+    "Li, Xiao, Wang, Wang, Lin, Li, An and Guo (2023), Dense nested attention network for infrared small target "
+    "detection, IEEE TIP; computed as in BasicIRSTD"
 )
 _WANG = "Wang, Ji, Shao, Cheng and Fan (2025), Context-measure: contextualizing metric for camouflage, arXiv:2512.07076"
 
@@ -145,6 +150,30 @@ def _kind_of_error(name: str) -> Measure:
     )
 
 
+SURFACES = _Deferred("surfaces", "surface_scores")
+"""Its last entry tells whether nothing was selected."""
+
+
+def _surface_distance(column: int, name: str, formula: str, blind_spot: str, *choices: str) -> Measure:
+    return Measure(
+        name,
+        name.upper(),
+        "lower",
+        (0, math.inf),
+        f"{formula} of the distances in pixels from each contour pixel of p > 0.5 to the mask's contour, and back; "
+        "the image's diagonal if nothing is selected",
+        "Heimann and others (2009), Comparison and evaluation of methods for liver segmentation from CT datasets, "
+        "IEEE TMI; computed as in MedPy 0.5",
+        blind_spot,
+        Quantity(SURFACES, columns=(column, column + 1), needs=("object",)),
+        choices=(*CHOICES[BINARY], *choices),
+        effort=0.3,
+    )
+
+
+_TARGETS = _Deferred("targets", "target_counts")
+_FOUND_TARGETS, _FALSE_PIXELS = Fraction(0, 1, is_always_pooled=True), Fraction(2, 3, is_always_pooled=True)
+
 MEASURES = [
     boundary_f(),
     _boundary_iou("boundary_iou", "max"),
@@ -174,6 +203,67 @@ MEASURES = [
         effort=1.5,
     ),
     *map(_kind_of_error, KINDS_OF_ERROR),
+    _surface_distance(0, "hd", "the largest", "One stray pixel decides it."),
+    _surface_distance(
+        1, "hd95", "the 95th percentile", "Ignores errors on under 5% of the contours, however far.", "hd_percentile"
+    ),
+    _surface_distance(2, "assd", "the mean", "Grows with resolution, and the longer contour counts for more."),
+    Measure(
+        "surface_dice",
+        "surf Dice",
+        "higher",
+        (0, 1),
+        "the share of the contour pixels of p > 0.5 and of the mask that lie within `--surface-tolerance` of the "
+        "other contour",
+        "Nikolov and others (2021), Clinically applicable segmentation of head and neck anatomy for radiotherapy, "
+        "Journal of Medical Internet Research; computed as in MONAI",
+        "Depends much on the tolerance, on which papers differ.",
+        Quantity(SURFACES, columns=(3, 4), needs=("object",)),
+        choices=(*CHOICES[BINARY], "surface_tolerance"),
+        effort=0.3,
+    ),
+    Measure(
+        "target_pd",
+        "Pd",
+        "higher",
+        (0, 1),
+        "the share of the data set's targets whose centroid is less than 3 pixels from that of a detection, which is "
+        "a connected part of the unscaled map above 0.5",
+        _SMALL_TARGETS,
+        "Ignores shape and size. A large object can be missed although it is well covered.",
+        Quantity(_TARGETS, _FOUND_TARGETS, pooling=_FOUND_TARGETS.pooling, needs=("object",)),
+        effort=0.3,
+    ),
+    Measure(
+        "target_fa",
+        "Fa",
+        "lower",
+        (0, 1),
+        "the pixels of the detections that match no target, as a share of the data set's pixels",
+        _SMALL_TARGETS,
+        "A matched detection costs nothing, however large. Papers often print it times 10⁶.",
+        Quantity(_TARGETS, _FALSE_PIXELS, pooling=_FALSE_PIXELS.pooling),
+        effort=0.3,
+    ),
+    Measure(
+        "ap",
+        "AP",
+        "higher",
+        (0, 1),
+        "the area under the data set's curve of mean precision and mean recall at 255 thresholds, in steps that take "
+        "the best precision at that recall or above",
+        "Everingham, Van Gool, Williams, Winn and Zisserman (2010), The PASCAL visual object classes (VOC) challenge, "
+        "IJCV; computed as in eval-co-sod",
+        "It is not the mean of the images' AP. A hard map has few points on its curve, and so a lower score.",
+        Quantity(
+            average_precision.selected_in_steps,
+            average_precision.of_each_image,
+            pooling=average_precision.of_mean_curve,
+            needs=("object",),
+        ),
+        choices=SCALED,
+        effort=0.2,
+    ),
     *map(_multiscale_iou, MODES),
     Measure(
         "si_mae",

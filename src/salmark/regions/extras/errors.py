@@ -26,8 +26,9 @@ def kinds_of_error(pair: MaskPair, width: int | None = None) -> np.ndarray:
     near_both = dilated(hits, disc) & dilated(rejections, disc)
     neighbours = [cv2.dilate(right.view(np.uint8), _SQUARE).view(bool) for right in (hits, rejections)]
     kinds = np.zeros(true.shape, np.uint8)
-    for first, whole in ((1, selected), (4, true)):
-        wrong = whole > hits
+    # A void band along the outline must not cut a spill off from its object.
+    bridged = selected if pair.mask.void is None else selected | pair.mask.void
+    for first, wrong, whole in ((1, selected > true, bridged), (4, true > selected, true)):
         candidates = wrong & dilated(wrong & near_both, disc)
         kinds[wrong] = first + 2
         kinds[wrong] -= _meets(whole, [hits], at=wrong)

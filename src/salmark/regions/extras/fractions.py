@@ -15,12 +15,14 @@ class Fraction:
 
     part: int
     whole: int
+    is_always_pooled: bool = False
 
     def __call__(self, counts: np.ndarray, columns: slice, protocol: RegionProtocol) -> np.ndarray:
         return _divided(self._terms(counts, columns, protocol), protocol)
 
     def pooling(self, protocol: RegionProtocol) -> Pooling | None:
-        return Pooling(self._terms, _divided, counts_every_image=True) if protocol.averaging == "pooled" else None
+        is_pooled = self.is_always_pooled or protocol.averaging == "pooled"
+        return Pooling(self._terms, _divided, counts_every_image=True) if is_pooled else None
 
     def _terms(self, counts: np.ndarray, columns: slice, protocol: RegionProtocol) -> np.ndarray:
         return counts[:, [self.part, self.whole], None].astype(np.float64)

@@ -20,9 +20,10 @@ def object_box(mask: Mask, margins: tuple[int, int] = (0, 0)) -> Box:
     )
 
 
-def contour(pixels: np.ndarray) -> np.ndarray:
-    """The pixels of a region that share a side with a pixel outside it. The image's frame is no contour."""
-    return pixels > cv2.erode(pixels.view(np.uint8), CROSS).view(bool)
+def contour(pixels: np.ndarray, *, with_frame: bool = False) -> np.ndarray:
+    """The pixels of a region that share a side with a pixel outside it, or if asked with the image's frame."""
+    inner = cv2.erode(pixels.view(np.uint8), CROSS, borderType=cv2.BORDER_CONSTANT, borderValue=[int(not with_frame)])
+    return pixels > inner.view(bool)
 
 
 def components(pixels: np.ndarray) -> tuple[int, np.ndarray]:

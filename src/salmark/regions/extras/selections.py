@@ -7,7 +7,7 @@ counts, and the protocol's rules are not spelled out a second time.
 import cv2
 import numpy as np
 
-from salmark.arrays import frozen
+from salmark.arrays import frozen, full_scale
 from salmark.jit import kernel
 from salmark.regions.mask import MaskPair
 from salmark.regions.tally import CURVE, tally
@@ -26,6 +26,15 @@ def cuts(pair: MaskPair) -> np.ndarray:
 def region(pair: MaskPair, mode: tuple[int, int]) -> np.ndarray:
     """The pixels that the `ADAPTIVE` or the `BINARY` threshold selects."""
     return pair.values >= pair.derived(cuts)[mode[0]].item()
+
+
+def unscaled_above(pair: MaskPair, share: float) -> np.ndarray:
+    """The pixels above a share of white, whatever the protocol's scaling."""
+    full = full_scale(pair.values)
+    if pair.black < 0 or pair.white > full:
+        # Logits have no grey levels of their own.
+        return pair.scaled > share
+    return pair.values > pair.values.dtype.type(share * full)
 
 
 def levels(pair: MaskPair) -> np.ndarray:

@@ -108,7 +108,9 @@ def _cells(run: Run, dataset: Dataset, measure: Measure, letters: dict[str, str]
             beats = abridged(
                 [letter for other, letter in letters.items() if (model, other) in wins], [*letters.values()]
             )
-            yield model, Cell(number(value), value, mark, beats, "" if deviation is None else number(deviation), n)
+            # An error such as target_fa is a few millionths, which three decimals would hide.
+            spell = "{:.2e}".format if measure.direction == "lower" and 1e-9 < value < 0.001 else number
+            yield model, Cell(spell(value), value, mark, beats, "" if deviation is None else spell(deviation), n)
 
 
 def _describe_segmentation(run: Run, dataset: Dataset) -> str:

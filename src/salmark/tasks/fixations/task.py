@@ -20,6 +20,7 @@ from salmark.io.layout import Inputs
 from salmark.io.maps import MapReader
 from salmark.regions import notes
 from salmark.regions.confusion import selected_pixels
+from salmark.regions.extras.catalogue import SURFACES
 from salmark.regions.registry import MEASURES
 from salmark.tasks.fixations import catalogue
 from salmark.tasks.fixations.crowd import Baseline, Crowd, Points, Shape
@@ -115,6 +116,7 @@ class FixationTask(Task):
         if (counts := catalogue.OnRegion(selected_pixels)) in accumulator.settings.talliers:
             yield from notes.on_empty_masks(accumulator, dataset, images)
             yield from notes.on_thresholds(accumulator, counts)
+        yield from notes.on_distances(accumulator, catalogue.OnRegion(SURFACES), images)
 
     def methods(self, protocol: FixationProtocol) -> Iterator[str]:
         yield f"A map of another size was resized to its truth ({protocol.resizing})."

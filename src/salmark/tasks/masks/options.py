@@ -66,4 +66,13 @@ PROTOCOLS = (
         averaging="f-of-means",
         empty_masks="skip",
     ),
+    MaskProtocol(
+        "pranet",
+        blank_map="mixed",
+        e_divisor="n-1",
+        empty_masks="zero",
+        beta_squared=1.0,
+        resizing="bicubic",
+        specificity="needs-hit",
+    ),
 )

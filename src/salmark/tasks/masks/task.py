@@ -19,7 +19,7 @@ from salmark.io.sources import list_images
 from salmark.regions import notes
 from salmark.regions.catalogue import CURVES
 from salmark.regions.confusion import selected_pixels
-from salmark.regions.extras.catalogue import KINDS_OF_ERROR
+from salmark.regions.extras.catalogue import KINDS_OF_ERROR, SURFACES
 from salmark.regions.mask import Mask
 from salmark.regions.registry import MEASURES
 from salmark.tasks.masks.options import PROTOCOLS, MaskProtocol
@@ -36,6 +36,8 @@ _SETS = {
     "cod": ("s_measure", "weighted_f", "mean_f", "mean_e", "max_e", "mae"),
     "dis": ("max_f", "weighted_f", "mae", "s_measure", "mean_e", "hce"),
     "polyp": ("mean_dice", "mean_iou", "weighted_f", "s_measure", "mean_e", "mae", "max_e"),
+    "distances": ("hd", "hd95", "assd", "surface_dice"),
+    "targets": ("pooled_iou", "binary_iou", "target_pd", "target_fa"),
     "errors": KINDS_OF_ERROR,
 }
 _SCALING = {"min-max": "min-max scaled", "max": "divided by its maximum", "none": "used unscaled"}
@@ -105,6 +107,7 @@ class MaskTask(PixelTask):
     def notes(self, accumulator: Accumulator, dataset: Dataset, images: Sequence[str]) -> Iterator[str]:
         yield from notes.on_empty_masks(accumulator, dataset, images)
         yield from notes.on_thresholds(accumulator, selected_pixels)
+        yield from notes.on_distances(accumulator, SURFACES, images)
 
     def methods(self, protocol: MaskProtocol) -> Iterator[str]:
         yield f"A map of another size was resized to its truth ({protocol.resizing})."
