@@ -40,8 +40,9 @@ def examples_in(page):
 @pytest.mark.parametrize("page", [page for page in PAGES if examples_in(page)], ids=lambda page: page.name)
 def test_examples(page, demo, tmp_path):
     examples = examples_in(page)
-    if any("import torch" in code for _, code in examples):
-        pytest.importorskip("torch")
+    for package in ("torch", "lightning"):
+        if any(f"import {package}" in code for _, code in examples):
+            pytest.importorskip(package)
     shutil.copytree(demo, tmp_path / "demo")
     for kind, code in examples:
         if kind == "console":

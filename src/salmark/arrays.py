@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from salmark.errors import SalmarkError
+
 
 def as_array(values: Any) -> np.ndarray:
     """Return a NumPy array for an array, a nested list or a torch tensor, without importing torch.
@@ -11,6 +13,8 @@ def as_array(values: Any) -> np.ndarray:
     The result may share memory with `values`, so it must not be written to.
     """
     if hasattr(values, "detach"):
+        if str(values.layout) != "torch.strided":
+            raise SalmarkError(f"A tensor is sparse or otherwise packed ({values.layout}). Pass its .to_dense().")
         values = values.detach().cpu()
         # NumPy has no bfloat16.
         if values.is_floating_point() and values.element_size() < 4:

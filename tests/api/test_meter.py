@@ -4,7 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
-from support import blob, noisy, save
+from support import blob, noisy, save, write_dataset
 
 import salmark
 
@@ -106,3 +106,20 @@ def test_torch_tensors(batch, precision):
     maps = torch.tensor(batch[0][:, None] / 255, requires_grad=True).to(getattr(torch, precision))
     expected = summary_of((np.float32(maps.tolist()), batch[1]))
     assert summary_of((maps, torch.tensor(batch[1][:, None]).long())).equals(expected)
+
+
+def test_a_sparse_tensor_is_refused():
+    torch = pytest.importorskip("torch")
+    with pytest.raises(salmark.SalmarkError, match=r"sparse.*to_dense"):
+        salmark.Meter().update(torch.eye(4), torch.eye(4).to_sparse())
+
+
+def test_a_flat_dictionary_names_only_what_varies(tmp_path, rng):
+    for dataset in "xy":
+        write_dataset(tmp_path / dataset, rng, names=2)
+    maps = {model: tmp_path / "{dataset}/maps" / model for model in ("good", "poor")}
+    results = salmark.evaluate(maps, masks=tmp_path / "{dataset}/masks", measures="mae,auc")
+    rows = results.summary().select("dataset", "model", "measure", "value").rows()
+    assert results.to_dict() == {"/".join(names): value for *names, value in rows}
+    alone = salmark.evaluate(tmp_path / "y/maps/poor", masks=tmp_path / "y/masks", measures="mae,auc").to_dict()
+    assert alone == {name: results.to_dict()[f"y/poor/{name}"] for name in ("mae", "auc")}

@@ -50,7 +50,7 @@ def test_results_show_only_their_public_names(tmp_path, rng):
     maps, masks = write_dataset(tmp_path, rng)
     names = {name for name in dir(salmark.evaluate(maps, masks=masks)) if not name.startswith("_")}
     tables = {"summary", "per_image", "compare", "segmentation", "curves"}
-    assert names == {"value", *tables, "figures", "save", "signature", "notes", "readings", "models"}
+    assert names == {"value", "to_dict", *tables, "figures", "save", "signature", "notes", "readings", "models"}
 
 
 def test_a_signature_of_nss_alone_is_short(tmp_path, rng):

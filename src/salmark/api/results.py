@@ -12,6 +12,7 @@ from salmark.report.document import Document
 from salmark.report.scores.document import RunDocument
 from salmark.report.scores.records import reading_records
 from salmark.runs.run import Run
+from salmark.tasks.choosing import catalogued
 
 if TYPE_CHECKING:
     import polars as pl
@@ -71,7 +72,22 @@ class Results(Shown):
         if not self._run.datasets:
             raise SalmarkError("Published numbers are no scores of salmark's. They are in table().")
         found = _chosen("data set", dataset, {item.name: item for item in self._run.datasets})
-        return _chosen("measure", measure, _chosen("model", model, found.models).scores).value
+        scores = _chosen("model", model, found.models).scores
+        return _chosen("measure", measure if measure in scores else catalogued(measure), scores).value
+
+    def to_dict(self) -> dict[str, float]:
+        """Every score in one flat dictionary, for a logger. An undefined score is NaN.
+
+        A key is the measure's name. Before it come the data set and the model, each only if there are several, as in
+        "DUTS/ours/mae".
+        """
+        has_datasets, has_models = len(self._run.datasets) > 1, len(self._run.models) > 1
+        return {
+            f"{dataset.name}/" * has_datasets + f"{model}/" * has_models + measure: scores.value
+            for dataset in self._run.datasets
+            for model, found in dataset.models.items()
+            for measure, scores in found.scores.items()
+        }
 
     def summary(self) -> "pl.DataFrame":
         """A row for each data set, model and measure: value, n, std and the 95% interval."""
