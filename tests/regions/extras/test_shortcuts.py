@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 from skimage.morphology import skeletonize
 
 import salmark
+from salmark.regions.extras.boxes import selected_in, sums_in
 from salmark.regions.extras.patches import nearest_patches
 from salmark.regions.extras.skeleton import skeleton
 
@@ -27,7 +28,8 @@ def test_the_skeleton_is_scikit_images(rng):
 
 
 @pytest.mark.parametrize("contrast", [1, 4, 256])
-def test_the_patch_search_finds_what_brute_force_does(rng, contrast):
+def test_the_patch_search_finds_what_brute_force_does(rng, contrast, monkeypatch):
+    monkeypatch.setattr("salmark.regions.extras.patches._GROUPS_AT_ONCE", 5)
     lab = ndimage.uniform_filter(rng.integers(0, contrast, (90, 110, 3)), (3, 3, 1)).astype(np.uint8)
     corners = rng.permutation(np.argwhere(np.ones((28, 35))) * 3)
     places = (20 * ((corners - corners.mean(axis=0)) / corners.std(axis=0))).astype(np.float32)
@@ -93,3 +95,14 @@ def test_size_invariant_measures_follow_their_definition_in_a_crowd(rng, mask, d
     found = salmark.score(saliency / divisor if divisor else saliency, mask=mask, measures=names, adaptive_rule=rule)
     expected = plain_size_invariant(saliency / saliency.max(), mask, rule == "strict")
     assert list(found.values()) == pytest.approx(expected, abs=1e-9)
+
+
+def test_tall_boxes_that_overlap_get_their_own_sums_and_counts(rng):
+    values, pixels = rng.random((1500, 9)), rng.random((1500, 9)) < 0.4
+    values[700:] *= 1e-30
+    boxes = np.array([[*np.sort(rng.choice(1501, 2, replace=False)), left, left + 7] for left in [0, 1, 2] * 400])
+    windows = [np.s_[top:bottom, left:right] for top, bottom, left, right in boxes]
+    cuts = np.array([-np.inf, np.inf, *(values[window][0, 0] for window in windows[2:])])
+    np.testing.assert_allclose(sums_in(boxes, values, 0.0), [values[window].sum() for window in windows], rtol=1e-12)
+    selected = [pixels[window][values[window] >= cut] for window, cut in zip(windows, cuts, strict=True)]
+    assert selected_in(boxes, values, pixels, cuts).tolist() == [[np.sum(~part), np.sum(part)] for part in selected]

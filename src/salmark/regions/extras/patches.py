@@ -15,6 +15,10 @@ _LENGTH = SIDE * SIDE * 3
 _PADDED_LENGTH = 160
 _PLACE_WEIGHT = 20
 _GROUP = 32
+# The patches of so many groups stay in the processor's cache while every target is compared with them.
+_GROUPS_AT_ONCE = 128
+_ROUGHNESS = 4
+"""Of the first guess, which decides only how soon the search ends."""
 _PATCHES_AT_ONCE = 1024
 
 
@@ -37,12 +41,17 @@ def nearest_patches(lab: np.ndarray, targets: np.ndarray, sources: np.ndarray) -
     colours = _colours(lab, corners)
     parts = np.array_split(colours, -(-len(colours) // _PATCHES_AT_ONCE))
     sketches = np.concatenate([np.concatenate([_sketches(part) for part in parts]), places], axis=1, dtype=float32)
+    tree, wanted = KDTree(sketches[: len(sources)], leafsize=_GROUP // 2), sketches[len(sources) :]
+    nearest = tree.query(wanted, eps=_ROUGHNESS)[1].astype(np.int64)
+    least = np.full(len(targets), np.inf)
     # A k-d tree's order puts like sketches side by side. The last group is filled up with repeats.
-    order = KDTree(sketches[: len(sources)], leafsize=_GROUP // 2).indices
-    members = np.pad(order, (0, -len(order) % _GROUP), mode="edge").reshape(-1, _GROUP)
-    grouped = np.ascontiguousarray(sketches[members].transpose(0, 2, 1))
-    lows, highs = grouped.min(axis=2).T.copy(), grouped.max(axis=2).T.copy()
-    return _search(colours, places, sketches, len(sources), members, grouped, lows, highs)
+    groups = np.pad(tree.indices, (0, -len(sources) % _GROUP), mode="edge").reshape(-1, _GROUP)
+    for start in range(0, len(groups), _GROUPS_AT_ONCE):
+        members = groups[start : start + _GROUPS_AT_ONCE]
+        grouped = np.ascontiguousarray(sketches[members].transpose(0, 2, 1))
+        lows, highs = grouped.min(axis=2).T.copy(), grouped.max(axis=2).T.copy()
+        _search(colours, places, wanted, members, grouped, lows, highs, nearest, least)
+    return nearest
 
 
 def _sketches(colours: np.ndarray) -> np.ndarray:
@@ -70,25 +79,26 @@ def _search(
     colours: np.ndarray,
     places: np.ndarray,
     sketches: np.ndarray,
-    source_count: int,
     members: np.ndarray,
     grouped: np.ndarray,
     lows: np.ndarray,
     highs: np.ndarray,
-) -> np.ndarray:
-    nearest = np.empty(len(colours) - source_count, np.int64)
+    nearest: np.ndarray,
+    distances: np.ndarray,
+) -> None:
+    """Improve each target's guess in `nearest` with these groups. The targets are the last patches."""
     group_bounds, bounds = np.empty(len(members), float32), np.empty(members.shape[1], float32)
-    best = 0
-    for target in range(source_count, len(colours)):
-        sketch = sketches[target]
+    for index in range(len(nearest)):
+        target, sketch = len(colours) - len(nearest) + index, sketches[index]
+        best, least = nearest[index], distances[index]
+        if least == np.inf:
+            least = _distance(colours, places, target, best)
         group_bounds[:] = 0
         for axis in range(len(sketch)):
             low, high, value = lows[axis], highs[axis], sketch[axis]
             for group in range(uint64(len(group_bounds))):
                 gap = max(low[group] - value, value - high[group], float32(0))
                 group_bounds[group] += gap * gap
-        # The last patch lay next to this one, so its neighbour is a good first guess.
-        least = _distance(colours, places, target, best)
         for group in range(uint64(len(group_bounds))):
             if group_bounds[group] > _with_room_for_rounding(least):
                 continue
@@ -104,8 +114,7 @@ def _search(
                     distance = _distance(colours, places, target, source)
                     if distance < least or (distance == least and source < best):
                         least, best = distance, source
-        nearest[target - source_count] = best
-    return nearest
+        nearest[index], distances[index] = best, least
 
 
 @kernel

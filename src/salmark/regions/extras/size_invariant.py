@@ -5,11 +5,11 @@ from numpy import uint64
 
 from salmark.jit import kernel, summing_kernel
 from salmark.regions.confusion import confusion_of, f_measure
-from salmark.regions.extras.boxes import areas_of, histograms_in, part_boxes
+from salmark.regions.extras.boxes import areas_of, histograms_in, part_boxes, selected_in, sums_in
 from salmark.regions.extras.selections import cuts, levels
 from salmark.regions.mask import Mask, MaskPair
 from salmark.regions.moments import mae
-from salmark.regions.tally import ADAPTIVE, BACKGROUND, BINARY, CURVE, OBJECT
+from salmark.regions.tally import ADAPTIVE, BACKGROUND, BINARY, CURVE
 
 _LEAST_BATCH = 256
 _PIXELS_PER_BATCHED_BOX = 2048
@@ -91,9 +91,9 @@ def _counts(pair: MaskPair, boxes: np.ndarray) -> np.ndarray:
         counts[..., ADAPTIVE[0]] = at_least[np.arange(len(boxes)), :, np.ceil(own_cuts).clip(0, 256).astype(int)]
     else:
         counts = at_least[..., [*range(*CURVE), 0, 0]]
-        own_cuts = _adaptive_cuts(pair, _sums_in(boxes, values, pair.black))
-        counts[..., ADAPTIVE[0]] = _selected_in(boxes, values, pixels, own_cuts)
-        counts[..., BINARY[0]] = _selected_in(
+        own_cuts = _adaptive_cuts(pair, sums_in(boxes, values, pair.black))
+        counts[..., ADAPTIVE[0]] = selected_in(boxes, values, pixels, own_cuts)
+        counts[..., BINARY[0]] = selected_in(
             boxes, values, pixels, np.full(len(boxes), pair.derived(cuts)[BINARY[0]], float)
         )
     outside = values.size - areas_of(boxes)
@@ -113,31 +113,4 @@ def _adaptive_cuts(pair: MaskPair, sums: np.ndarray) -> np.ndarray:
     else:
         own_cuts = np.minimum(pair.black + twice_means, pair.white)
         own_cuts -= np.minimum(slack * np.abs(own_cuts), twice_means * 1e-6)
-    return np.where(sums > 0, own_cuts, -np.inf if protocol.blank_map == "everything" else np.inf)
-
-
-@summing_kernel
-def _sums_in(boxes: np.ndarray, values: np.ndarray, black: float) -> np.ndarray:
-    sums = np.empty(len(boxes))
-    for box in range(len(boxes)):
-        total = 0.0
-        for row in range(boxes[box, 0], boxes[box, 1]):
-            line = values[row, boxes[box, 2] : boxes[box, 3]]
-            for column in range(uint64(len(line))):
-                total += np.float64(line[column]) - black
-        sums[box] = total
-    return sums
-
-
-@kernel
-def _selected_in(boxes: np.ndarray, values: np.ndarray, pixels: np.ndarray, own_cuts: np.ndarray) -> np.ndarray:
-    counts = np.empty((len(boxes), 2), np.int64)
-    for box in range(len(boxes)):
-        selected, hits, cut, columns = 0, 0, own_cuts[box], slice(boxes[box, 2], boxes[box, 3])
-        for row in range(boxes[box, 0], boxes[box, 1]):
-            line, is_object = values[row, columns], pixels[row, columns]
-            for column in range(uint64(len(line))):
-                selected += line[column] >= cut
-                hits += (line[column] >= cut) & is_object[column]
-        counts[box, OBJECT], counts[box, BACKGROUND] = hits, selected - hits
-    return counts
+    return np.where(sums > 0, own_cuts, np.inf if protocol.blank_map == "nothing" else -np.inf)
