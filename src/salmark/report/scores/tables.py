@@ -150,6 +150,11 @@ def _cells(run: Run, dataset: Dataset, measure: Measure, letters: dict[str, str]
     marks = {model: {1: "best", 2: "second"}.get(rank, "") for model, rank in ranks.items() if len(ranks) > 1}
     tests = [] if run.layout.no_letters else run.comparisons(dataset, measure)
     wins, has_seeds = {(test.winner, test.a if test.winner == test.b else test.b) for test in tests}, run.has_seeds
+
+    def spell(value: float) -> str:
+        """An error such as target_fa is a few millionths, which three decimals would hide."""
+        return f"{value:.2e}" if measure.direction == "lower" and 1e-9 < value < 0.001 else number(value, decimals)
+
     for model in dataset.having(measure.name):
         value, n, deviation, _, _ = dataset.estimate(model, measure.name)
         deviation = dataset.sampled(model, measure.name).seed_std if has_seeds else deviation
@@ -157,13 +162,10 @@ def _cells(run: Run, dataset: Dataset, measure: Measure, letters: dict[str, str]
             beats = abridged(
                 [letter for other, letter in letters.items() if (model, other) in wins], [*letters.values()]
             )
-            spread = "" if deviation is None else number(deviation, decimals)
-            yield (
-                model,
-                Cell(number(value, decimals), value, marks.get(model, ""), beats, spread, n, measure=measure.name),
-            )
+            spread = "" if deviation is None else spell(deviation)
+            yield model, Cell(spell(value), value, marks.get(model, ""), beats, spread, n, measure=measure.name)
     for model, value in run.quoted(dataset, measure.name).items():
-        yield model, Cell(number(value, decimals), value, marks.get(model, ""), "†" * (model in run.models))
+        yield model, Cell(spell(value), value, marks.get(model, ""), "†" * (model in run.models))
 
 
 def _carried(run: Run, dataset: Dataset) -> tuple[dict[str, dict[str, str]], dict[str, dict[str, str]]]:
