@@ -64,7 +64,8 @@ class Sheet:
     path: str
     header: list[str]
     encoding: str | None = None
-    is_workbook: bool = False
+    has_number_cells: bool = False
+    """Whether a program wrote its numbers, as in a workbook, so that a point is always the decimal mark."""
     batches: Iterator[Batch] = field(init=False)
     """The rows below the header, some at a time so that memory does not grow with the file."""
     notes: list[str] = field(default_factory=list)
@@ -208,7 +209,7 @@ def _from_workbook(path: str, is_header: HeaderTest) -> Sheet:
         names = ", ".join(name for name, _ in headers)
         raise FileError(path, f"has such a table on several sheets ({names}). Save each as a file of its own.")
     name, position = headers[0] if headers else _fullest_row(path, shown)
-    table = Sheet(path, [cell.strip() for cell in tops[name][position]], is_workbook=True)
+    table = Sheet(path, [cell.strip() for cell in tops[name][position]], has_number_cells=True)
     hidden = [other for other in sheets if other not in (*shown, name)]
     table.notes += [f"Passed over the hidden sheet {other} of {path}." for other in hidden]
     table.batches = _tidied(table, [Batch(sheets[name], np.arange(1, len(sheets[name]) + 1))[position + 1 :]])

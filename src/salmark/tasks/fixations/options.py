@@ -33,8 +33,14 @@ class _Locations(TypedDict, total=False):
 
 class Files(_Locations, _Frame, total=False):
     columns: Annotated[
-        str | Mapping[str, str] | None, Option("A table's columns for image, x, y and observer.", "ROLE=NAME,...")
+        str | Mapping[str, str] | None,
+        Option("A table's columns for image, x, y, observer, order, duration, trial, clip and frame.", "ROLE=NAME,..."),
     ]
+    where: Annotated[
+        str | Sequence[str] | None,
+        Option("Keep only these rows, as in group=ASD or 'duration>=80'.", "COLUMN=VALUE", repeats=True),
+    ]
+    keep_samples: Annotated[bool, Option("Count every row, although the rows are samples of gaze.", default=False)]
     one_based: Annotated[bool, Option("The table calls the first pixel 1.", default=False)]
     origin: Annotated[
         Literal["top-left", "bottom-left", "centre"] | None,

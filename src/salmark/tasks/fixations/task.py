@@ -33,7 +33,7 @@ from salmark.tasks.fixations.source import GazeSource
 _BLUR = ("sigma", "pixels_per_degree")
 _OF_POINTS = (
     *_BLUR,
-    *("columns", "one_based", "origin", "swap_xy", "drop_first", "screen", "placement"),
+    *("columns", "where", "keep_samples", "one_based", "origin", "swap_xy", "drop_first", "screen", "placement"),
     *("references", "other_fixations", "baseline"),
 )
 _REFERENCES = {CENTER_BIAS: "The center bias alone scores", HUMAN: "Other observers score"}

@@ -189,6 +189,7 @@ def test_real_osie_mat_and_csv_give_the_same_pixels(data):
     assert [sum(len(kept.x) for kept in each.values()) for each in (expected, found)] == [5608, 98321]
     for image, kept in expected.items():
         assert np.array_equal(np.floor(kept[:3]), np.floor(found[image][:3]))
+        assert np.array_equal(kept.durations, found[image].durations)
 
 
 def test_real_salicon_json(data, read):

@@ -221,6 +221,35 @@ def test_a_linked_subfolder_is_read(write, read, tmp_path):
 
 def test_the_description_names_no_path(write):
     assert read_fixations(write(TABLE), FixationOptions(origin="bottom-left")).description == (
-        "3 fixations on 2 images by 2 observers, from a table; pixels of the image, from the bottom left; "
-        "x is x, y is y, image is image, observer is observer"
+        "3 fixations on 2 images by 2 observers, from a plain table; pixels of the image, from the bottom left; "
+        "columns x=x, y=y, image=image, observer=observer"
     )
+
+
+def test_each_observer_comes_in_viewing_order_with_durations_and_labels(write, rng):
+    rows = [(image, who, order) for image in "ab" for who in ("Anna", "Bert") for order in range(1, 9)]
+    lines = [f"{image},{who},{order},{order},5,{100 + order}\n" for image, who, order in rows]
+    recording = read_fixations(write("image,subject,order,x,y,duration\n" + "".join(rng.permutation(lines))))
+    assert sorted(recording.observers) == ["Anna", "Bert"]
+    for kept in recording.place(dict.fromkeys("ab", (9, 8))).fixations.values():
+        for observer in (0, 1):
+            assert kept.x[kept.observers == observer].tolist() == list(range(1, 8))
+        assert np.array_equal(kept.durations, kept.x + 100)
+
+
+@pytest.mark.parametrize(
+    ("header", "rows"),
+    [("order,z", ["1,0", "2,0", "1,0", "2,0", "3,0"]), ("onset,trial", ["9,4", "300,4", "5,8", "200,8", "450,8"])],
+)
+def test_a_second_viewing_follows_the_first(write, header, rows):
+    path = write(f"image,observer,x,y,{header}\n" + "".join(f"a,1,{x},5,{row}\n" for x, row in enumerate(rows)))
+    assert read_fixations(path).points["a"].x.tolist() == [0, 1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("name", "cell", "expected"),
+    [("duration", "250", [250]), ("Duration [s]", "0.25", [250]), ("dur", "0.25", [250]), ("duration", "long", None)],
+)
+def test_durations_are_milliseconds_and_never_stop_a_run(write, name, cell, expected):
+    durations = read_fixations(write(f"image,x,y,{name}\na,1,2,{cell}\n")).points["a"].durations
+    assert (durations if durations is None else durations.tolist()) == expected

@@ -66,7 +66,6 @@ def test_only_the_images_asked_for_are_placed(write):
     [
         {"columns": {"z": "a"}},
         {"screen": (0, 5)},
-        {"placement": "fit"},
         {"placement": "middle"},
         {"placement": (0, 0, 0, 1)},
     ],

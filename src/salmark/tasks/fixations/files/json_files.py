@@ -3,20 +3,31 @@
 import codecs
 import json
 import re
-from collections import defaultdict
+from itertools import chain, repeat
+from typing import Any
 
 import msgspec
 import numpy as np
 
-from salmark.errors import FileError
+from salmark.errors import FileError, SalmarkError
 from salmark.io.files import read_file
 from salmark.io.names import image_names
+from salmark.io.tables import Row, column_key
+from salmark.tasks.fixations.files.dialects import COCO, COCO_SEARCH
+from salmark.tasks.fixations.files.event_files import Export, sheet_of
+from salmark.tasks.fixations.files.options import ROLES, FixationOptions
 from salmark.tasks.fixations.files.points import Contents, from_scanpaths
 from salmark.tasks.fixations.files.sigmas import COCO_FREEVIEW, SALICON
+from salmark.tasks.fixations.files.table_files import TableFile, TableReader
 
+_COLUMNS = ("path", "subject", "trial", "order", "X", "Y", "T")
 _COCO_NAME = re.compile(r"(.*/)?\d{12}(\.\w+)?")
 _LARGEST_COCO_PHOTO = 640
 _NO_TASK = (None, "", "none", "freeview")
+_SEARCH_TARGETS = (
+    *("bottle", "bowl", "car", "chair", "clock", "cup", "fork", "keyboard", "knife", "laptop", "microwave", "mouse"),
+    *("oven", "potted plant", "sink", "stop sign", "toilet", "tv"),
+)
 
 
 class _Image(msgspec.Struct):
@@ -42,17 +53,20 @@ class _Scanpath(msgspec.Struct):
     subject: int | str
     X: list[float | None]
     Y: list[float | None]
+    T: list[float | None] | None = None
     task: str | None = None
 
 
-def read_json(path: str, *, one_based: bool) -> Contents:
+def read_json(path: str, options: FixationOptions) -> Contents:
     content = read_file(path)
     try:
         if content[:64].removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{"):
             start = len(codecs.BOM_UTF8) * content.startswith(codecs.BOM_UTF8)
             return _salicon(msgspec.json.decode(memoryview(content)[start:], type=_Salicon))
         # Unlike msgspec, json reads the NaN that Python programs write.
-        return _coco(msgspec.convert(json.loads(content), list[_Scanpath]), origin=int(one_based))
+        return _coco(path, json.loads(content), options)
+    except SalmarkError:
+        raise
     except (ValueError, RecursionError, OverflowError, msgspec.MsgspecError) as error:
         raise FileError(
             path,
@@ -88,25 +102,38 @@ def _pairs(raw: msgspec.Raw) -> np.ndarray:
     return np.fromiter(values, np.float64, len(values)).reshape(-1, 2)
 
 
-def _coco(records: list[_Scanpath], *, origin: int) -> Contents:
-    # One photo may be searched for several targets, and is then filed under each.
-    written = [f"{record.task or '.'}/{record.name}" for record in records]
-    names = image_names(written)
-    scanpaths, observers = defaultdict(list), defaultdict(list)
-    subjects: dict[int | str, int] = {}
-    for text, record in zip(written, records, strict=True):
+def _coco(path: str, written: Any, options: FixationOptions) -> Contents:
+    """As a table with a row for each fixation, so that --where and --by find the fields of its record."""
+    records = msgspec.convert(written, list[_Scanpath])
+    asked = {
+        column_key(name) for name in (*options.groups, *options.columns.values(), *(c.column for c in options.where))
+    }
+    fields = list(
+        dict.fromkeys(key for item in written for key, value in item.items() if not isinstance(value, list | dict))
+    )
+    if asked <= {*map(column_key, (*fields, *_COLUMNS)), *ROLES}:
+        fields = [key for key in fields if column_key(key) in asked]
+    fields = [key for key in fields if key not in _COLUMNS]
+    rows: dict[int, Row] = {}
+    for number, (record, item) in enumerate(zip(records, written, strict=True)):
         if len(record.X) != len(record.Y):
             raise ValueError(f"X and Y differ in length for {record.name}")
-        scanpaths[names[text]].append(np.array([record.X, record.Y], np.float64).T - origin)
-        observers[names[text]].append(subjects.setdefault(record.subject, len(subjects)))
-    points = {name: from_scanpaths(scanpaths[name], observers[name]) for name in scanpaths}
+        # One photo may be searched for several targets, and is then filed under each.
+        labels = [f"{record.task or '.'}/{record.name}", str(record.subject), str(number)]
+        others, durations = [str(item.get(key, "")) for key in fields], chain(record.T or (), repeat(None))
+        for order, values in enumerate(zip(record.X, record.Y, durations, strict=False)):
+            rows[len(rows) + 1] = [*labels, str(order), *map(str, values), *others]
+    is_search = all(record.task in _SEARCH_TARGETS for record in records)
+    reader = TableReader(options, is_folder=False)
+    reader.add(
+        TableFile(path, ""),
+        Export(sheet_of(path, [*_COLUMNS, *fields], rows, None), COCO_SEARCH if is_search else COCO),
+    )
+    contents = reader.finish()
+    contents.columns, contents.shares_maps = "", True
     # Other data sets borrow the layout, and a processed release has a smaller frame than COCO's display.
-    is_free_view = all(record.task in _NO_TASK and _COCO_NAME.fullmatch(record.name) for record in records) and any(
-        (found.x > _LARGEST_COCO_PHOTO).any() for found in points.values()
-    )
-    return Contents(
-        "JSON in COCO-Search18's layout",
-        points,
-        observers=list(map(str, subjects)),
-        sigma=COCO_FREEVIEW if is_free_view else None,
-    )
+    if all(record.task in _NO_TASK and _COCO_NAME.fullmatch(record.name) for record in records) and any(
+        (value or 0) > _LARGEST_COCO_PHOTO for record in records for value in record.X
+    ):
+        contents.sigma = COCO_FREEVIEW
+    return contents

@@ -33,13 +33,16 @@ def _osie(images: list[Any]) -> Contents:
     names = image_names(written)
     scanpaths: dict[str, list[np.ndarray]] = {name: [] for name in map(names.__getitem__, written)}
     for text, image in zip(written, images, strict=True):
-        # OSIE's authors round to the pixel, so 1.0 is the centre of the first, which is our 0.5.
-        scanpaths[names[text]] += [
-            np.array([subject["fix_x"], subject["fix_y"]], np.float64).reshape(2, -1).T - 0.5
-            for subject in matlab.structs(image["subjects"], "fix_x")
-        ]
+        scanpaths[names[text]] += map(_osie_scanpath, matlab.structs(image["subjects"], "fix_x"))
     points = {name: from_scanpaths(paths) for name, paths in scanpaths.items()}
     return Contents("OSIE's .mat layout", points, sigma=sigmas.OSIE, on_image=True)
+
+
+def _osie_scanpath(subject: Any) -> np.ndarray:
+    # OSIE's authors round to the pixel, so 1.0 is the centre of the first, which is our 0.5.
+    points = np.array([subject["fix_x"], subject["fix_y"]], np.float64).reshape(2, -1).T - 0.5
+    durations = np.ravel(subject["fix_duration"]) if matlab.structs(subject, "fix_duration") else np.empty(0)
+    return np.column_stack([points, durations if len(durations) == len(points) else np.full(len(points), np.nan)])
 
 
 def _salicon(variables: dict[str, Any], path: str, name: str, chosen: str | None) -> Contents:

@@ -33,8 +33,7 @@ class NumberColumn:
         self._doubtful: dict[str, list[np.ndarray]] = {".": [], ",": []}
         self._first_doubt: tuple[str, int] | None = None
 
-    def add(self, batch: Batch) -> np.ndarray:
-        """The batch's values, with NaN for a missing one, and with any doubtful mark taken as decimal."""
+    def add(self, batch: Batch) -> None:
         import polars as pl
 
         cells = batch.column(self.index)
@@ -56,7 +55,6 @@ class NumberColumn:
             self._add_odd(cells.gather(rows[is_odd]), rows[is_odd], values, batch.row_numbers)
         self._pieces.append(compact(values))
         self._count += len(values)
-        return values
 
     def values(self, marks_nearby: Iterable[str] = ()) -> np.ndarray:
         """The whole column. `marks_nearby` serve if it has no decimal mark of its own."""
@@ -83,8 +81,7 @@ class NumberColumn:
             except ValueError as error:
                 remedy = "Write a number, empty the cell, or name another column with --columns."
                 raise self._refusal(cell, row_numbers[rows[codes == code][0]], remedy) from error
-            # A workbook's numbers always come with a point.
-            if _EITHER.fullmatch(text) and not (self.table.is_workbook and mark == "."):
+            if _EITHER.fullmatch(text) and not (self.table.has_number_cells and mark == "."):
                 doubts[code] = mark
                 self._first_doubt = self._first_doubt or (text, row_numbers[rows[codes == code][0]])
             elif mark:

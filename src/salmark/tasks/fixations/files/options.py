@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from numbers import Real
 
 from salmark.errors import SalmarkError, unknown_choice
+from salmark.tasks.fixations.files.conditions import Condition
 
-ROLES = ("image", "x", "y", "observer")
+ROLES = ("image", "x", "y", "observer", "order", "duration", "trial", "clip", "frame")
 PLACEMENTS = ("centre", "fit", "stretch")
 ORIGINS = ("top-left", "bottom-left", "centre")
 
@@ -17,7 +18,7 @@ Rectangle = tuple[float, float, float, float]
 @dataclass(frozen=True)
 class FixationOptions:
     columns: Mapping[str, str] = field(default_factory=dict)
-    """Column name by role: image, x, y or observer."""
+    """Column name by role."""
     one_based: bool = False
     """Whether a table calls the first pixel 1."""
     drop_first: bool = False
@@ -30,6 +31,11 @@ class FixationOptions:
     """Where x and y are 0, if not where the format has it."""
     swap_xy: bool = False
     encoding: str | None = None
+    where: Sequence[Condition] = ()
+    groups: Sequence[str] = ()
+    """The columns by whose values the fixations are also scored apart."""
+    keep_samples: bool = False
+    """Whether every row counts, although the rows are samples of gaze."""
 
     def __post_init__(self) -> None:
         for role in self.columns:
@@ -44,8 +50,6 @@ class FixationOptions:
                 raise SalmarkError(f"--placement is {self.placement}. Give x,y,w,h, such as 560,240,800,600.")
         elif self.placement not in PLACEMENTS:
             raise unknown_choice("--placement", self.placement, (*PLACEMENTS, "x,y,w,h"))
-        elif self.placement != "centre" and self.screen is None:
-            raise SalmarkError(f"--placement {self.placement} needs the screen's size. Add --screen WxH.")
 
     def rectangle(self, width: int, height: int) -> Rectangle | None:
         """Where an image of this size lay on the screen, or None if the coordinates are the image's own."""
@@ -66,7 +70,7 @@ class FixationOptions:
 
     @property
     def maps_from_screen(self) -> bool:
-        return self.rectangle(1, 1) is not None
+        return self.screen is not None or self.placement != "centre"
 
 
 def _are_numbers(values: object, count: int) -> bool:

@@ -17,6 +17,8 @@ class Fixations(NamedTuple):
     observers: np.ndarray | None
     """A small integer for each point, which tells apart the observers of this image."""
     shape: Shape
+    durations: np.ndarray | None = None
+    """In milliseconds, of any number type, with NaN where one is missing."""
 
 
 @dataclass(frozen=True)
@@ -28,10 +30,17 @@ class Coordinates:
     observers: np.ndarray | None = None
     extents: np.ndarray | None = None
     """The width and height that the image had in that frame, for each point, if the file says."""
+    durations: np.ndarray | None = None
+    """In milliseconds."""
+    anchors: np.ndarray | None = None
+    """How far across the image that frame starts: 0 or a half. With these, a missing extent is the image's own."""
+    groups: np.ndarray | None = None
+    """For each point, its number in each of `Contents.groups`."""
+    wanted: np.ndarray | None = None
+    """Whether it passes the comparisons of --where, which wait until each first fixation is known."""
 
     def __getitem__(self, chosen: np.ndarray | slice) -> "Coordinates":
-        arrays = (self.observers, self.extents)
-        return Coordinates(self.x[chosen], self.y[chosen], *(None if a is None else a[chosen] for a in arrays))
+        return replace(self, **{name: values[chosen] for name, values in vars(self).items() if values is not None})
 
     def __len__(self) -> int:
         return len(self.x)
@@ -60,6 +69,15 @@ class Contents:
     """In words, the columns of a table that were taken."""
     observers: list[str] = field(default_factory=list)
     """The labels that the files write, by the number that stands for each."""
+    groups: dict[str, list[str]] = field(default_factory=dict)
+    """The values in each column that --by names."""
+    in_fractions: bool = False
+    origin: str = "top-left"
+    screen: tuple[int, int] | None = None
+    lacks_first: bool = False
+    """Whether each first fixation is gone already."""
+    shares_maps: bool = False
+    """Whether images of one name in several folders are one photo, so that one map may serve them all."""
 
 
 def compact(values: np.ndarray) -> np.ndarray:
@@ -72,10 +90,9 @@ def compact(values: np.ndarray) -> np.ndarray:
     return values.astype(np.float64, copy=False)
 
 
-def from_scanpaths(scanpaths: Sequence[np.ndarray], observers: Sequence[int] | None = None) -> Coordinates:
-    """Join arrays of rows (x, y). By default each is from another observer."""
-    if not scanpaths:
-        scanpaths, observers = [np.empty((0, 2))], None
-    labels = compact(np.arange(len(scanpaths)) if observers is None else np.array(observers))
-    x, y = np.concatenate(scanpaths).T.copy()
-    return Coordinates(x, y, np.repeat(labels, [len(scanpath) for scanpath in scanpaths])).compacted()
+def from_scanpaths(scanpaths: Sequence[np.ndarray]) -> Coordinates:
+    """Join arrays of rows (x, y) or (x, y, duration), each from another observer."""
+    scanpaths = scanpaths or [np.empty((0, 2))]
+    observers = np.repeat(compact(np.arange(len(scanpaths))), [len(scanpath) for scanpath in scanpaths])
+    x, y, *durations = np.concatenate(scanpaths).T.copy()
+    return Coordinates(x, y, observers, durations=compact(durations[0]) if durations else None).compacted()

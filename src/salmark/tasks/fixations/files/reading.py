@@ -31,10 +31,16 @@ def read_fixations(location: FilePath, options: FixationOptions | None = None) -
             f"{location} ties its coordinates to the images, so --screen, --placement and --one-based were not applied."
         )
         options = replace(options, screen=None, placement="centre", one_based=False)
+    options = replace(options, screen=options.screen or (None if contents.on_image else contents.screen))
     points = {name: contents.points[name] for name in sorted(contents.points, key=patterns.natural_order)}
     contents.points.clear()
-    if options.drop_first:
+    if options.drop_first and not contents.lacks_first:
         contents.notes.append(_drop_first(points, location))
+    if comparisons := [str(condition) for condition in options.where if condition.compares]:
+        total = sum(map(len, points.values()))
+        points = {name: replace(found[np.asarray(found.wanted)], wanted=None) for name, found in points.items()}
+        dropped = counted(total - sum(map(len, points.values())), "fixation")
+        contents.notes.append(f"--where {' and '.join(comparisons)} left out {dropped}.")
     if missing := _drop_missing(points):
         contents.notes.append(f"Dropped {counted(missing, 'row')} without coordinates.")
     if not any(points.values()):
@@ -50,8 +56,9 @@ def _read(location: str, options: FixationOptions) -> Contents:
             )
         from salmark.tasks.fixations.files.json_files import read_json
 
-        return _unswapped(read_json(location, one_based=options.one_based), options)
-    tables = list(_files(location, TABLE_SUFFIXES))
+        contents = read_json(location, options)
+        return _as_asked(contents, location, options) if contents.on_image else contents
+    tables = list(_files(location, (*TABLE_SUFFIXES, ".asc")))
     has_pixel_files = any(_files(location, PIXEL_SUFFIXES))
     # Photos may lie beside tables, and lists of names beside point images.
     if tables and (not has_pixel_files or any(holds_fixations(file.path, options) for file in tables[:5])):
@@ -62,12 +69,20 @@ def _read(location: str, options: FixationOptions) -> Contents:
         )
     if "{" not in location and not files.exists(location):
         raise SalmarkError(f"{location} does not exist. Check the path to the fixations.")
-    return _unswapped(read_pixel_files(location, options), options)
+    return _as_asked(read_pixel_files(location, options), location, options)
 
 
-def _unswapped(contents: Contents, options: FixationOptions) -> Contents:
-    if options.swap_xy:
-        contents.points = {name: points.swapped() for name, points in contents.points.items()}
+def _as_asked(contents: Contents, location: str, options: FixationOptions) -> Contents:
+    """Do for the other formats what the reader of tables does with its columns."""
+    if options.groups:
+        raise SalmarkError(f"--by {options.groups[0]} is no file, and {location} has no columns. Check the name.")
+    for name, points in contents.points.items():
+        for condition in options.where:
+            if not (condition.compares and condition.column == "duration") or points.durations is None:
+                raise SalmarkError(f"{location} has no column for --where {condition}. Leave it out.")
+            wanted = condition.holds_for_numbers(points.durations)
+            points = replace(points, wanted=wanted if points.wanted is None else wanted & points.wanted)
+        contents.points[name] = points.swapped() if options.swap_xy else points
     return contents
 
 
@@ -94,6 +109,8 @@ def _drop_first(points_of: dict[str, Coordinates], location: str) -> str:
 
 def _drop_missing(points_of: dict[str, Coordinates]) -> int:
     dropped = 0
+    if not any(points.durations is not None and np.isfinite(points.durations).any() for points in points_of.values()):
+        points_of |= {name: replace(points, durations=None) for name, points in points_of.items()}
     for name, points in points_of.items():
         known = np.isfinite(points.x) & np.isfinite(points.y)
         if not known.all():

@@ -1,12 +1,14 @@
 """Fixations as read from files, and how they are laid on images of known size."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from salmark.errors import SalmarkError, counted, some
+from salmark.io.patterns import natural_order
 from salmark.tasks.fixations.files.options import FixationOptions
 from salmark.tasks.fixations.files.points import Contents, Coordinates, Fixations, Shape, compact
 
@@ -32,12 +34,16 @@ class Recording:
         self.observers = contents.observers
         """The written label of each number in `Fixations.observers`. Empty if the files write none."""
         self.clips, self.notes = contents.clips, contents.notes
-        self.origin = options.origin or "top-left"
+        self.origin = options.origin or contents.origin
+        self.groups = contents.groups
+        """The values in each column that --by names."""
+        self.shares_maps = contents.shares_maps
         self._contents = contents
         # Whole numbers name pixels, so the last one is H - 1. Others name places, and the edge is H.
-        self._counts_pixels = all(points.y.dtype.kind == "i" for points in self.points.values())
-        if self.origin != "top-left" and options.maps_from_screen and options.screen is None:
-            raise SalmarkError(f"{location} counts from the {_ORIGINS[self.origin]} of the screen. Add --screen WxH.")
+        self._counts_pixels = not contents.in_fractions and all(p.y.dtype.kind == "i" for p in self.points.values())
+        is_relative = self.origin != "top-left" or contents.in_fractions or isinstance(options.placement, str)
+        if options.maps_from_screen and options.screen is None and is_relative:
+            raise SalmarkError(f"For {location}, --placement needs the screen's size. Add --screen WxH.")
 
     @property
     def images(self) -> list[str]:
@@ -54,16 +60,18 @@ class Recording:
             int(p.observers.max(initial=-1)) + 1 if p.observers is not None else 0 for p in self.points.values()
         ):
             count += f" by up to {counted(most, 'observer')} each"
-        frame = "pixels of the image"
+        unit = "fractions" if self._contents.in_fractions else "pixels"
+        frame = f"{unit} of the image"
         if any(points.extents is not None for points in self.points.values()):
             frame = "places on the image as it was shown"
         elif not isinstance(options.placement, str):
-            frame = "pixels of a screen with the image at " + ",".join(f"{value:g}" for value in options.placement)
+            frame = f"{unit} of a screen with the image at " + ",".join(f"{value:g}" for value in options.placement)
         elif options.screen:
-            frame = "pixels of a {}×{} screen ({})".format(*options.screen, options.placement)
+            frame = "{} of a {}×{} screen ({})".format(unit, *options.screen, options.placement)
         frame += f", from the {_ORIGINS[self.origin]}" + ", counted from 1" * options.one_based
         parts = [f"{count}, from {self._contents.format}", frame, "x and y exchanged" * options.swap_xy]
-        return "; ".join(filter(None, [*parts, self._contents.columns]))
+        parts += [self._contents.columns, *(f"only {condition}" for condition in options.where)]
+        return "; ".join(filter(None, parts))
 
     def scale(self, image: str, shape: Shape) -> float:
         """How many pixels of an image of this shape make one of the file's."""
@@ -77,22 +85,41 @@ class Recording:
         if unknown := [image for image in shapes if image not in self.points]:
             raise SalmarkError(f"{self.location} has no image named {some(unknown)}. Check the names.")
         self._refuse_fractions(shapes)
-        fixations = {image: self._on_image(image, shape) for image, shape in shapes.items()}
+        fixations = {image: _fixations(self._inside(image, shape), shape) for image, shape in shapes.items()}
         notes = [*self._outside(fixations), *self._rescaled(shapes), *_crowded(fixations)]
-        # One type for all, so that each kernel is compiled once.
-        common = np.result_type(np.int16, *{axis.dtype for kept in fixations.values() for axis in kept[:2]})
-        for image, kept in fixations.items():
-            fixations[image] = kept._replace(x=kept.x.astype(common, copy=False), y=kept.y.astype(common, copy=False))
-        return Placed(fixations, notes)
+        return Placed(_of_one_type(fixations), notes)
+
+    def place_groups(self, shapes: Mapping[str, Shape]) -> dict[str, dict[str, Fixations]]:
+        """The same for each value in each column of --by, under a name such as group=ASD. Empty images are left out."""
+        placed: defaultdict[tuple[int, str], dict[str, Fixations]] = defaultdict(dict)
+        for image, shape in shapes.items():
+            points = self._inside(image, shape)
+            for index, (column, values) in enumerate(self.groups.items()):
+                assert points.groups is not None
+                for code in np.unique(points.groups[:, index]):
+                    if values[code]:
+                        own = points[points.groups[:, index] == code]
+                        placed[index, f"{column}={values[code]}"][image] = _fixations(own, shape)
+        keys = sorted(placed, key=lambda key: (key[0], natural_order(key[1])))
+        return {key[1]: _of_one_type(placed[key]) for key in keys}
 
     def mapped(self, image: str, shape: Shape) -> tuple[np.ndarray, np.ndarray]:
         """x and y of all its fixations on an image of this shape, those outside included."""
         height, width = map(int, shape)
         points = self.points[image]
         stated_height, stated_width = self.shapes.get(image, (height, width))
-        x, y = self._from_top_left(points, self.options.screen or (stated_width, stated_height))
+        size = self.options.screen or (stated_width, stated_height)
+        if self._contents.in_fractions:
+            size = self.options.screen or (width, height)
+            x, y = self._from_top_left(points, (1, 1))
+            x, y = _mapped(x, 0, 1, size[0]), _mapped(y, 0, 1, size[1])
+            stated_height, stated_width = height, width
+        else:
+            x, y = self._from_top_left(points, size)
         if points.extents is not None:
-            x, y = _mapped(x, 0, points.extents[:, 0], width), _mapped(y, 0, points.extents[:, 1], height)
+            anchors = 0 if points.anchors is None else points.anchors
+            shown_x, shown_y = np.where(points.extents > 0, points.extents, (width, height)).T
+            x, y = _mapped(x, -anchors * shown_x, shown_x, width), _mapped(y, -anchors * shown_y, shown_y, height)
         elif rectangle := self.options.rectangle(width, height):
             left, top, shown_width, shown_height = rectangle
             x, y = _mapped(x, left, shown_width, width), _mapped(y, top, shown_height, height)
@@ -115,18 +142,16 @@ class Recording:
             return compact(points.x.astype(np.float64) + width / 2), compact(height / 2 - y)
         return points.x, compact(height - y - self._counts_pixels * (np.asarray(height) > 1))
 
-    def _on_image(self, image: str, shape: Shape) -> Fixations:
+    def _inside(self, image: str, shape: Shape) -> Coordinates:
         height, width = map(int, shape)
         x, y = self.mapped(image, shape)
         kept = replace(self.points[image], x=x, y=y, extents=None)
         inside = (x >= 0) & (x < width) & (y >= 0) & (y < height)
-        if not inside.all():
-            kept = kept[inside]
-        return Fixations(kept.x, kept.y, kept.observers, (height, width))
+        return kept if inside.all() else kept[inside]
 
     def _refuse_fractions(self, shapes: Mapping[str, Shape]) -> None:
         rectangle = self.options.rectangle(2, 2)
-        if rectangle and max(rectangle[2:]) <= 1:
+        if self._contents.in_fractions or (rectangle and max(rectangle[2:]) <= 1):
             return
         chosen = [self.points[image] for image in shapes]
         fractions = sum(
@@ -144,7 +169,8 @@ class Recording:
         lost = {image: len(self.points[image]) - len(kept.x) for image, kept in fixations.items()}
         outside, total = sum(lost.values()), sum(len(self.points[image]) for image in lost)
         # Where the file gives each image's place, the frame is beyond doubt: people looked elsewhere.
-        if 2 * outside > total and any(self.points[image].extents is None for image in lost):
+        is_stated = self._contents.in_fractions and self._contents.on_image
+        if 2 * outside > total and not is_stated and any(self.points[image].extents is None for image in lost):
             image = max(lost, key=lost.__getitem__)
             points, (height, width) = self.points[image], fixations[image].shape
             raise SalmarkError(
@@ -165,7 +191,19 @@ class Recording:
         return [note] if count else []
 
 
-def _mapped(values: np.ndarray, start: float, extent: float | np.ndarray, size: int) -> np.ndarray:
+def _fixations(points: Coordinates, shape: Shape) -> Fixations:
+    return Fixations(points.x, points.y, points.observers, (int(shape[0]), int(shape[1])), points.durations)
+
+
+def _of_one_type(fixations: dict[str, Fixations]) -> dict[str, Fixations]:
+    """So that each kernel is compiled once."""
+    common = np.result_type(np.int16, *{axis.dtype for kept in fixations.values() for axis in kept[:2]})
+    for image, kept in fixations.items():
+        fixations[image] = kept._replace(x=kept.x.astype(common, copy=False), y=kept.y.astype(common, copy=False))
+    return fixations
+
+
+def _mapped(values: np.ndarray, start: float | np.ndarray, extent: float | np.ndarray, size: int) -> np.ndarray:
     shifted = values.astype(np.float64) - start
     # Multiplying first keeps whole results whole: 29 / 100 × 100 is below 29.
     with np.errstate(over="ignore"):

@@ -1,27 +1,42 @@
-"""Fixations from tables: plain ones, EyeLink fixation reports and Tobii exports."""
+"""Fixations from tables in any dialect."""
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from salmark.errors import FileError, SalmarkError, counted, some
-from salmark.io.names import image_names, label_key
-from salmark.io.tables import read_table
-from salmark.tasks.fixations.files.columns import FROM_FILE, FROM_FOLDER, Header, has_coordinates, header_of
+from salmark.io.names import image_names, label_key, plain_label
+from salmark.io.tables import Sheet, column_key
+from salmark.io.text import UNDECODED
+from salmark.tasks.fixations.files import samples
+from salmark.tasks.fixations.files.columns import (
+    FROM_FILE,
+    FROM_FOLDER,
+    Header,
+    find_column,
+    has_coordinates,
+    headers_of,
+    named_so,
+)
+from salmark.tasks.fixations.files.dialects import SECONDS, Dialect
+from salmark.tasks.fixations.files.event_files import VIDEO_SUFFIX, Export, open_export
+from salmark.tasks.fixations.files.labels import Codes
 from salmark.tasks.fixations.files.numbers import NumberColumn
-from salmark.tasks.fixations.files.options import FixationOptions
+from salmark.tasks.fixations.files.options import ROLES, FixationOptions
+from salmark.tasks.fixations.files.ordering import by_image
 from salmark.tasks.fixations.files.points import Contents, Coordinates, compact
-from salmark.tasks.fixations.files.tobii import Columns, fixation_rows, in_media_frame
+from salmark.tasks.fixations.files.samples import Columns, taken
 
-if TYPE_CHECKING:
-    import polars as pl
-
-_LABELS = ("image", "observer", "recording", "event")
+_LABELS = ("image", "clip", "observer", "trial", "event", "eye")
+_OPTIONAL = ("order", "duration", "trial", "time")
+_ESSENTIAL = ("image", "clip", "observer", "x", "y", "width", "height", "anchor")
 # What trackers write while no image is on show, and spreadsheets for a missing value.
 _NO_IMAGE = ("", "undefined", "undefinednull", "no media", "nan", "n/a", "#n/a", "#ref!", "#div/0!")
+_SHORTEST_FIXATION_MS = 10
 
 
 class TableFile(NamedTuple):
@@ -31,101 +46,87 @@ class TableFile(NamedTuple):
     clip: str = ""
 
 
-class _Codes(dict[str, int]):
-    """Numbers each text as it first appears."""
-
-    def __missing__(self, text: str) -> int:
-        self[text] = len(self)
-        return self[text]
-
-    def of(self, cells: "pl.Series") -> np.ndarray:
-        cells = cells.fill_null("")
-        texts = cells.unique(maintain_order=True).to_list()
-        return compact(cells.replace_strict(texts, [self[text] for text in texts]).to_numpy())
-
-    def merged(self, meaning: Callable[[str], str]) -> tuple[np.ndarray, list[str]]:
-        """New codes, by old code, under which texts of one meaning are one; and those meanings."""
-        meanings = _Codes()
-        return compact(np.array([meanings[meaning(text)] for text in self])), list(meanings)
-
-
 def holds_fixations(path: str, options: FixationOptions) -> bool:
     try:
-        with read_table(path, lambda row: has_coordinates(row, options.columns), options.encoding) as table:
-            return has_coordinates(table.header, options.columns)
+        with open_export(path, options) as (table, dialect, _):
+            return dialect is not None or has_coordinates(table.header, options.columns)
     except FileError:
         return False
 
 
 def read_tables(files: Sequence[TableFile], options: FixationOptions, *, alone: bool) -> Contents:
     """Read tables as one. Unless it is `alone`, a table's name stands for a missing image or observer."""
-    reader = _Reader(options, is_folder=not alone)
+    reader, paths = TableReader(options, is_folder=not alone), {file.path for file in files}
     for file in files:
-        reader.add(file)
+        if file.path.endswith("_all_gaze.csv") and file.path.replace("_all_gaze.csv", "_fixations.csv") in paths:
+            reader.contents.notes.append("Passed over the all_gaze files that have a file of fixations beside them.")
+            continue
+        with open_export(file.path, options) as export:
+            reader.add(file, export)
     return reader.finish()
 
 
-class _Reader:
-    """Gathers the rows of any number of tables as columns of numbers."""
+class TableReader:
+    """Gathers the rows of any number of tables as columns of numbers.
+
+    Beside the roles, the columns are "by NAME" for --by, "where N" for each condition, and `wanted` for their result.
+    """
 
     def __init__(self, options: FixationOptions, *, is_folder: bool) -> None:
         self.options, self.is_folder = options, is_folder
-        self.codes: defaultdict[str, _Codes] = defaultdict(_Codes)
-        self.pieces: defaultdict[str, list[np.ndarray]] = defaultdict(list)
-        self.sizes: dict[int, tuple[int, int]] = {}
-        self.tobii_rows: Counter[str] = Counter()
-        self.contents = Contents("a table")
-        self.first: tuple[str, set[str]] | None = None
+        self.contents = Contents("")
+        self._codes: defaultdict[str, Codes] = defaultdict(Codes)
+        self._pieces: list[Columns] = []
+        self._sizes: dict[int, tuple[int, int]] = {}
+        self._counts: Counter[str] = Counter()
+        self._first: tuple[str, dict[str, object]] | None = None
 
-    def add(self, file: TableFile) -> None:
-        with read_table(
-            file.path, lambda row: has_coordinates(row, self.options.columns), self.options.encoding
-        ) as table:
-            layout = header_of(table, self.options.columns)
-            if not (self.options.drop_first or layout.dialect.is_tobii):
-                layout.columns.pop("order", None)
-            if self.options.swap_xy:
-                layout.columns["x"], layout.columns["y"] = layout.columns["y"], layout.columns["x"]
-            if "image" not in layout.columns and "image" not in self.options.columns:
-                table.require_legible(table.header)
-            self.contents.columns = ", ".join(
-                f"{role} is {table.header[index]}" for role, index in layout.columns.items()
-            )
-            constants = {"clip": file.clip} if file.clip else {}
-            constants |= self._labels_from_path(file, layout)
-            numbers = {
-                role: NumberColumn(table, index) for role, index in layout.columns.items() if role not in _LABELS
-            }
-            pieces = {role: [np.empty(0, np.int16)] for role in layout.columns if role in _LABELS}
-            for batch in table.batches:
-                for column in numbers.values():
-                    column.add(batch)
-                for role, found in pieces.items():
-                    found.append(self.codes[role].of(batch.column(layout.columns[role])))
-            table.require_legible(self.codes["image"])
-        marks = numbers["x"].marks | numbers["y"].marks
-        columns = {role: np.concatenate(found) for role, found in pieces.items()}
-        columns |= {role: column.values(marks) for role, column in numbers.items()}
-        if not len(columns["x"]):
-            table.notes.append(f"{file.path} has no rows below its header.")
-        for role, label in constants.items():
-            columns[role] = np.repeat(compact(np.array([self.codes[role][label]])), len(columns["x"]))
+    def add(self, file: TableFile, export: Export) -> None:
+        table = export.table
+        headers = headers_of(table, self.options.columns, export.dialect, has_clip=bool(file.clip))
+        if not self.contents.columns:
+            taken_columns = ((role, table.header[index]) for role, index in headers[0].columns.items() if role in ROLES)
+            self.contents.columns = "columns " + ", ".join(f"{role}={name}" for role, name in taken_columns)
+        for header in headers:
+            self._widen(header, table)
+        constants = [self._labels_from_path(file, table, header) for header in headers]
+        for header, labels, columns in zip(headers, constants, self._columns(table, headers), strict=True):
+            for role, label in labels.items():
+                columns[role] = np.repeat(compact(np.array([self._codes[role][label]])), len(columns["x"]))
+            dialect = self._as_named(header.dialect, columns)
+            columns = self._fixations(columns, header, table)
+            self._in_frame(columns, dialect, export)
+            self._keep(file, columns, dialect, export.screen)
         self.contents.notes += table.notes
-        self._keep(file, self._fixations(columns, layout))
 
-    def _labels_from_path(self, file: TableFile, layout: Header) -> dict[str, str]:
-        named = self.options.columns
-        folder = os.path.basename(os.path.dirname(os.path.abspath(file.path)))
+    def _widen(self, header: Header, table: Sheet) -> None:
+        """Add the columns that the options ask for."""
+        columns = header.columns
+        roles = dict(columns)
+        for name in self.options.groups:
+            remedy = "--by, which takes subfolder, size, a file of attributes or a column"
+            columns[f"by {name}"] = find_column(table, name, remedy, roles)
+        for index, condition in enumerate(self.options.where):
+            if not (condition.compares and condition.column == "duration" and not named_so(table, "duration")):
+                columns[f"where {index}"] = find_column(table, condition.column, "--where", roles)
+        if self.options.swap_xy:
+            columns["x"], columns["y"] = columns["y"], columns["x"]
+
+    def _labels_from_path(self, file: TableFile, table: Sheet, header: Header) -> dict[str, str]:
+        named, columns = self.options.columns, header.columns
         sources = {
-            FROM_FOLDER: folder,
+            FROM_FOLDER: os.path.basename(os.path.dirname(os.path.abspath(file.path))),
             FROM_FILE: file.name.rpartition("/")[2] if FROM_FOLDER in named.values() else file.name,
         }
-        labels = {role: sources[name] for role, name in named.items() if name in sources}
-        if "image" not in layout.columns and "image" not in labels:
-            if layout.unexplained and not self.is_folder:
+        labels = {"clip": file.clip} if file.clip and "clip" not in columns else {}
+        labels |= {"image": header.snapshot} if header.snapshot and "image" not in columns else {}
+        labels |= {role.replace("frame", "image"): sources[name] for role, name in named.items() if name in sources}
+        if "image" not in columns and "image" not in labels:
+            table.require_legible(table.header)
+            if header.unexplained and not (self.is_folder or header.dialect.has_one_image):
                 raise FileError(
                     file.path,
-                    f"has no column that is known to name the image; it has {some(layout.unexplained, 20)}. "
+                    f"has no column that is known to name the image; it has {some(header.unexplained, 20)}. "
                     f"Choose one with --columns image=NAME, or image={FROM_FILE} if the file is named after "
                     "its only image.",
                 )
@@ -134,90 +135,273 @@ class _Reader:
                 "No column is known to name the image, so each table counts as the image that it is named "
                 "after; --columns image=NAME changes that."
             )
-        elif self.is_folder and "image" in layout.columns and "observer" not in {*layout.columns, *labels}:
+        has_images = "image" in columns or header.snapshot
+        if "observer" not in {*columns, *labels} and (
+            header.dialect.has_one_observer or (self.is_folder and has_images)
+        ):
             labels["observer"] = file.name
         return labels
 
-    def _fixations(self, columns: Columns, layout: Header) -> Columns:
-        """One row for each fixation, counted from 0."""
-        if layout.dialect.is_tobii:
-            self.tobii_rows["read"] += len(columns["x"])
-            fixation_codes = [code for text, code in self.codes["event"].items() if label_key(text) == "fixation"]
-            rows = fixation_rows(columns, fixation_codes)
-            self.tobii_rows["kept"] += len(rows)
-            columns = in_media_frame(
-                {role: values[rows] for role, values in columns.items()}, layout.dialect.frame, self.sizes
+    def _is_label(self, role: str) -> bool:
+        kind, _, rest = role.partition(" ")
+        return kind in (*_LABELS, "by") or (kind == "where" and not self.options.where[int(rest)].compares)
+
+    def _columns(self, table: Sheet, headers: list[Header]) -> list[Columns]:
+        """Parse the table, once for all its headers."""
+        wanted = {(role, index) for header in headers for role, index in header.columns.items()}
+        labels = {(role, index): [np.empty(0, np.int16)] for role, index in sorted(wanted) if self._is_label(role)}
+        numbers = {index: NumberColumn(table, index) for role, index in wanted if (role, index) not in labels}
+        # A column that only some measures need must not make a good table fail.
+        needed = {*self.options.columns, *["order"] * (self.options.drop_first or bool(headers[0].dialect.joining))}
+        strict = {index for role, index in wanted if role not in _OPTIONAL or role in needed}
+        values: dict[int, np.ndarray] = {}
+
+        def give_up(index: int, error: FileError) -> None:
+            if index in strict:
+                raise error
+            del numbers[index]
+            table.notes.append(f"Passed over the column {table.header[index]}, as not all its cells are plain numbers.")
+
+        for batch in table.batches:
+            for index, column in list(numbers.items()):
+                try:
+                    column.add(batch)
+                except FileError as error:
+                    give_up(index, error)
+            for (role, index), pieces in labels.items():
+                pieces.append(self._codes[role].of(batch.column(index)))
+        marks = set().union(*(numbers[headers[0].columns[axis]].marks for axis in "xy"))
+        for index, column in list(numbers.items()):
+            try:
+                values[index] = column.values(marks)
+            except FileError as error:
+                give_up(index, error)
+        codes = {key: np.concatenate(labels.pop(key)) for key in list(labels)}
+        for (role, _), found in codes.items() if table.has_undecoded else ():
+            if role not in ("observer", "trial", "event", "eye"):
+                texts = list(self._codes[role])
+                table.require_legible(texts[code] for code in np.unique(found))
+        if not len(values[headers[0].columns["x"]]):
+            table.notes.append(f"{table.path} has no rows below its header.")
+        return [
+            {
+                role: codes[role, index] if (role, index) in codes else values[index]
+                for role, index in header.columns.items()
+                if (role, index) in codes or index in values
+            }
+            for header in headers
+        ]
+
+    def _as_named(self, dialect: Dialect, columns: Columns) -> Dialect:
+        """A column that the user chose from an export in fractions may be in pixels."""
+        is_named = dialect.in_fractions and "x" in self.options.columns
+        if is_named and 2 * np.count_nonzero(np.abs(columns["x"]) > 2) > np.isfinite(columns["x"]).sum():
+            return replace(dialect, in_fractions=False)
+        return dialect
+
+    def _fixations(self, columns: Columns, header: Header, table: Sheet) -> Columns:
+        """One row for each fixation."""
+        dialect, options = header.dialect, self.options
+        if dialect.restarts and "order" in columns and "observer" not in columns and "image" not in header.columns:
+            numbers = np.cumsum(columns["order"] == 0)
+            columns["observer"] = compact(np.array([self._codes["observer"][str(number)] for number in numbers]))
+        counts = np.ones(len(columns["x"]), bool)
+        if "event" in columns:
+            counts = self._chosen("event", columns, lambda text: label_key(text) in dialect.events)
+        counts = self._equal_where(columns, counts)
+        before = len(counts)
+        if dialect.joining and not options.keep_samples:
+            columns = samples.joined(columns, counts, dialect)
+        else:
+            is_lost = (columns["x"] == 0) & (columns["y"] == 0) if dialect.zero_is_lost else np.False_
+            columns = taken(columns, counts & ~is_lost)
+            if "time" in dialect.columns and not options.keep_samples:
+                samples.refuse_samples(columns, table.path)
+        if "event" in header.columns or dialect.joining:
+            self._counts.update(
+                rows=before * (header.snapshot is None or not self._counts[table.path]), kept=len(columns["x"])
             )
-        if "width" in columns or layout.dialect.frame == "media":
-            self.contents.on_image = True
-        elif layout.dialect.frame == "screen" and not self.options.maps_from_screen:
-            self.contents.notes.append(
-                "The tracker's screen coordinates were taken as image pixels. Unless each image filled the "
-                "screen at its own size, give --screen WxH and --placement."
-            )
-        if self.options.one_based and not self.contents.on_image:
-            columns["x"], columns["y"] = columns["x"] - 1, columns["y"] - 1
+            self._counts[table.path] = 1
+        if dialect.first_is_forced:
+            columns = self._without("forced", columns, columns["order"] > 0)
+        if "eye" in columns and len(columns["x"]):
+            is_left = self._chosen("eye", columns, lambda text: label_key(text)[:1] in ("l", "0"))
+            columns = self._without("other eye", columns, samples.of_one_eye(columns, is_left))
+        if "duration" in columns:
+            name = column_key(table.header[header.columns["duration"]]) if "duration" in header.columns else ""
+            columns["duration"] = _in_milliseconds(columns["duration"], name, dialect)
+        self._compare_where(columns, table)
         return columns
 
-    def _keep(self, file: TableFile, columns: Columns) -> None:
-        roles = {"image", "clip", "observer", "x", "y", "width", "height"}
-        roles = (roles | {"order"} if self.options.drop_first else roles) & set(columns)
-        self.first = self.first or (file.path, roles)
-        if odd := roles ^ self.first[1]:
-            raise SalmarkError(
-                f"Only one of {self.first[0]} and {file.path} gives the {some(sorted(odd))}. "
-                "Export all the tables in one folder with the same columns."
+    def _chosen(self, role: str, columns: Columns, test: Callable[[str], bool]) -> np.ndarray:
+        return np.array([test(text) for text in self._codes[role]], bool)[columns.pop(role)]
+
+    def _without(self, reason: str, columns: Columns, is_kept: np.ndarray) -> Columns:
+        self._counts[reason] += int(np.count_nonzero(~is_kept))
+        return taken(columns, is_kept)
+
+    def _equal_where(self, columns: Columns, counts: np.ndarray) -> np.ndarray:
+        for index, condition in enumerate(self.options.where):
+            if not condition.compares:
+                holds = self._chosen(f"where {index}", columns, condition.holds_for_label)
+                self._counts[f"where {index}"] += int(np.count_nonzero(counts & ~holds))
+                counts = counts & holds
+        return counts
+
+    def _compare_where(self, columns: Columns, table: Sheet) -> None:
+        for index, condition in enumerate(self.options.where):
+            if condition.compares:
+                values = columns.pop(f"where {index}", columns.get("duration"))
+                if values is None:
+                    raise FileError(table.path, "has no durations. Name them with --columns duration=NAME.")
+                columns["wanted"] = condition.holds_for_numbers(values) & columns.get("wanted", True)
+
+    def _in_frame(self, columns: Columns, dialect: Dialect, export: Export) -> None:
+        """Count from 0 and, if the file gives the image's place, from that. Only then do `width` and `height` stay."""
+        options, contents = self.options, self.contents
+        if {"original height", "original width"} <= set(columns):
+            stated = np.column_stack([columns[role] for role in ("image", "original height", "original width")])
+            for code, height, width in np.unique(stated[(stated[:, 1:] >= 1).all(axis=1)], axis=0):
+                self._sizes[int(code)] = int(height), int(width)
+        needed = {"width", "height", *(("left", "top") if dialect.frame == "screen" else ())}
+        has_place = needed <= set(columns) and not dialect.in_fractions
+        for axis, start, side in zip("xy", ("left", "top"), ("width", "height"), strict=True):
+            if not has_place:
+                columns.pop(side, None)
+                continue
+            values = columns[axis].astype(np.float64) - (columns[start] if dialect.frame == "screen" else 0)
+            # With an anchor, an image without a size was shown at its own.
+            columns[axis] = values if "anchor" in columns else np.where(columns[side] > 0, values, np.nan)
+        if has_place or dialect.frame == "media":
+            contents.on_image = True
+        elif dialect.frame == "camera" and not (options.maps_from_screen or options.origin):
+            raise FileError(
+                export.table.path,
+                "has its fixations on the scene camera's video, which is no image's frame. Export them on a "
+                "surface (fixations_on_surface_*.csv). If your images are the camera's frames, pass "
+                "--screen 1x1 --placement stretch.",
             )
-        for role in roles:
-            self.pieces[role].append(columns[role])
+        elif dialect.frame == "screen" and not (options.maps_from_screen or export.screen):
+            contents.notes.append(
+                "The tracker's screen was taken as the image. Unless each image filled the screen"
+                f"{'' if dialect.in_fractions else ' at its own size'}, give --screen WxH and --placement."
+            )
+        if options.one_based and not (contents.on_image or dialect.in_fractions):
+            columns["x"], columns["y"] = columns["x"] - 1, columns["y"] - 1
+
+    def _keep(self, file: TableFile, columns: Columns, dialect: Dialect, screen: tuple[int, int] | None) -> None:
+        roles = (*_ESSENTIAL, *["order"] * self.options.drop_first)
+        frame = {"unit": dialect.in_fractions, "origin": dialect.origin, "screen": screen}
+        facts: dict[str, object] = {role: role in columns for role in roles} | frame
+        first, expected = self._first = self._first or (file.path, facts)
+        if odd := [name for name in facts if facts[name] != expected[name]]:
+            difference = (
+                f"{first} and {file.path} differ in their"
+                if odd[0] in frame
+                else f"Only one of {first} and {file.path} gives the"
+            )
+            raise SalmarkError(f"{difference} {some(odd)}. Export all the tables in one folder in the same way.")
+        contents = self.contents
+        contents.in_fractions, contents.origin, contents.screen = dialect.in_fractions, dialect.origin, screen
+        contents.lacks_first = dialect.first_is_forced
+        if dialect.name not in contents.format:
+            contents.format = " and ".join(filter(None, [contents.format, dialect.name]))
+        kept = (*_ESSENTIAL, "order", "duration", "trial", "wanted")
+        self._pieces.append(
+            {role: values for role, values in columns.items() if role in kept or role.startswith("by ")}
+        )
 
     def finish(self) -> Contents:
-        columns = {role: _joined(self.pieces.pop(role)) for role in list(self.pieces)}
-        notes = self.contents.notes = list(dict.fromkeys(self.contents.notes))
-        if self.tobii_rows["read"] > self.tobii_rows["kept"]:
-            read, kept = self.tobii_rows["read"], self.tobii_rows["kept"]
-            notes.append(f"Found {counted(kept, 'fixation')} in {counted(read, 'row')} of samples and events.")
-        if "observer" in columns:
-            recoded, self.contents.observers = self.codes["observer"].merged(label_key)
-            columns["observer"] = recoded[columns["observer"]]
-        name_of = image_names(text for text in self.codes["image"] if label_key(text) not in _NO_IMAGE)
-        recoded, names = self.codes["image"].merged(lambda text: name_of.get(text, ""))
-        sizes = {names[recoded[code]]: shape for code, shape in self.sizes.items()}
+        contents, columns = self.contents, _concatenated(self._pieces)
+        notes = contents.notes = [*dict.fromkeys(contents.notes), *self._counted(columns)]
+        for role in [role for role in columns if role == "observer" or role.startswith("by ")]:
+            recoded, labels = self._codes[role].merged()
+            columns[role] = recoded[columns[role]]
+            if role == "observer":
+                contents.observers = [label.replace(UNDECODED, "%") for label in labels]
+            else:
+                contents.groups[role.removeprefix("by ")] = labels
+        clips: list[str] = []
+        if "clip" in columns:
+            recoded, _ = self._codes["clip"].merged(_clip_name)
+            clips, columns["clip"] = list(dict.fromkeys(map(_clip_name, self._codes["clip"]))), recoded[columns["clip"]]
+        name_of = image_names(text for text in self._codes["image"] if label_key(text) not in _NO_IMAGE)
+        recoded, _ = self._codes["image"].merged(lambda text: name_of.get(text, ""))
+        names = list(dict.fromkeys(name_of.get(text, "") for text in self._codes["image"]))
+        sizes = {names[recoded[code]]: shape for code, shape in self._sizes.items()}
         if any("/" in name for name in names):
             notes.append("Image names repeat in several folders, so each keeps its folder.")
-        columns["image"] = recoded[columns["image"]]
-        for first_row, points in _by_image(columns):
-            name = names[columns["image"][first_row]]
-            if not name:
-                notes.append(f"Dropped {counted(len(points), 'row')} without an image name.")
+        columns["image"], nameless = recoded[columns["image"]], 0
+        for rows in by_image(columns):
+            name, clip = names[rows["image"][0]], clips[rows["clip"][0]] if clips else None
+            if not name or clip == "":
+                nameless += len(rows["x"])
                 continue
             shape = sizes.get(name)
-            if "clip" in columns:
-                clip = list(self.codes["clip"])[columns["clip"][first_row]]
+            if clip:
                 name = f"{clip}/{name}"
-                self.contents.clips[name] = clip
-            self.contents.points[name] = points
+                contents.clips[name] = clip
+            contents.points[name] = _points(rows, list(contents.groups))
             if shape:
-                self.contents.shapes[name] = shape
-        return self.contents
+                contents.shapes[name] = shape
+        if nameless:
+            notes.append(f"Dropped {counted(nameless, 'row')} without an image name.")
+        return contents
+
+    def _counted(self, columns: Columns) -> Iterator[str]:
+        counts = self._counts
+        for index, condition in enumerate(self.options.where):
+            if not condition.compares:
+                yield f"--where {condition} left out {counted(counts[f'where {index}'], 'row')}."
+                if not len(columns["x"]):
+                    yield f"Its column has {some(map(repr, self._codes[f'where {index}']), 10)}."
+        if counts["rows"] > counts["kept"]:
+            rows = counted(counts["rows"], "row")
+            yield f"Found {counted(counts['kept'], 'fixation')} in {rows} of samples and events."
+        if counts["forced"]:
+            yield f"Dropped {counted(counts['forced'], 'first fixation')}: people were told to look at the centre."
+        if counts["other eye"]:
+            yield (
+                f"Only the eye with more fixations counts, so {counted(counts['other eye'], 'row')} of the other "
+                "went. --where eye=L or eye=R chooses."
+            )
 
 
-def _joined(pieces: list[np.ndarray]) -> np.ndarray:
-    return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+def _clip_name(text: str) -> str:
+    return VIDEO_SUFFIX.sub("", plain_label(text))
 
 
-def _by_image(columns: Columns) -> list[tuple[int, Coordinates]]:
-    """Sort the columns by image, in place, and give each image's first row and its points."""
-    keys = [role for role in ("order", "image", "clip") if role in columns]
-    if len(keys) > 1 or (columns["image"][1:] < columns["image"][:-1]).any():
-        order = np.lexsort([columns[role] for role in keys])
-        for role, values in columns.items():
-            columns[role] = values[order]
-    is_start = np.ones(len(columns["x"]), bool)
-    is_start[1:] = columns["image"][1:] != columns["image"][:-1]
-    if "clip" in columns:
-        is_start[1:] |= columns["clip"][1:] != columns["clip"][:-1]
-    extents = np.column_stack([columns["width"], columns["height"]]) if "width" in columns else None
-    points = Coordinates(columns["x"], columns["y"], columns.get("observer"), extents)
-    starts = np.flatnonzero(is_start).tolist()
-    return [(start, points[start:end]) for start, end in zip(starts, [*starts[1:], None], strict=False)]
+def _in_milliseconds(values: np.ndarray, key: str, dialect: Dialect) -> np.ndarray:
+    # No eye rests for so few milliseconds, so such values are seconds whatever the column is called.
+    are_small = (
+        not key.endswith("ms") and 2 * np.count_nonzero(values < _SHORTEST_FIXATION_MS) > np.isfinite(values).sum()
+    )
+    factor = dialect.milliseconds or (1000 if key in SECONDS or are_small else 1)
+    return values if factor == 1 else compact(np.round(values.astype(np.float64) * factor, 6))
+
+
+def _concatenated(pieces: list[Columns]) -> Columns:
+    """A table that lacks an optional column has gaps in it."""
+    counts = [len(piece["x"]) for piece in pieces]
+    columns = {}
+    for role in dict.fromkeys(role for piece in pieces for role in piece):
+        gap = np.int16(-1) if role == "trial" else np.nan
+        parts = [
+            piece.pop(role) if role in piece else np.full(count, gap)
+            for piece, count in zip(pieces, counts, strict=True)
+        ]
+        columns[role] = parts[0] if len(parts) == 1 else np.concatenate(parts)
+    return columns
+
+
+def _points(rows: Columns, groups: list[str]) -> Coordinates:
+    return Coordinates(
+        rows["x"],
+        rows["y"],
+        rows.get("observer"),
+        extents=np.column_stack([rows["width"], rows["height"]]) if "width" in rows else None,
+        anchors=rows.get("anchor"),
+        durations=rows.get("duration"),
+        groups=np.column_stack([rows[f"by {name}"] for name in groups]) if groups else None,
+        wanted=rows.get("wanted"),
+    )

@@ -1,12 +1,16 @@
 """Sizes and the options of fixation files, as users type them."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from salmark.core.options import Options
 from salmark.errors import SalmarkError
+from salmark.io import files, patterns
+from salmark.io.tables import TABLE_SUFFIXES
 from salmark.tasks.fixations.files import FixationOptions
+from salmark.tasks.fixations.files.conditions import Condition
 
 
 def width_and_height(size: str | Sequence[int], option: str) -> tuple[int, int]:
@@ -39,9 +43,21 @@ def _columns(columns: str | Mapping[str, str]) -> Mapping[str, str]:
     return {role.strip().lower(): name.strip() for role, _, name in parts}
 
 
+def _listed(value: Any) -> Sequence[Any]:
+    return [value] if isinstance(value, str | os.PathLike) else value or ()
+
+
+def _is_column(key: object) -> bool:
+    """Whether a value of --by is none of the things that it may be for any truth."""
+    is_word = isinstance(key, str) and key not in ("subfolder", "size") and not key.lower().endswith(TABLE_SUFFIXES)
+    return is_word and not files.is_file(str(key)) and not patterns.has(str(key), "dataset")
+
+
 def fixation_options(options: Options) -> FixationOptions:
     screen = None if options["screen"] is None else width_and_height(options["screen"], "--screen")
     columns, placement = _columns(options["columns"] or {}), _placement(options["placement"] or "centre")
     origin = "centre" if options["origin"] == "center" else options["origin"]
-    plain = {name: options[name] for name in ("one_based", "drop_first", "swap_xy", "encoding")}
+    plain = {name: options[name] for name in ("one_based", "drop_first", "swap_xy", "encoding", "keep_samples")}
+    plain["where"] = [Condition.typed(text) for text in _listed(options["where"])]
+    plain["groups"] = [key for key in _listed(options.get("by")) if _is_column(key)]
     return FixationOptions(columns, screen=screen, placement=placement, origin=origin, **plain)
