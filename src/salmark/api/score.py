@@ -28,8 +28,8 @@ def score(saliency: Any, **options: Unpack[ScoreOptions]) -> dict[str, float]:
         own best threshold, so their mean over images is above a data set's score; `Meter` gives that.
     """
     task, names = choose_task(options, "Arrays"), options["measures"]
-    values = map_reader(task, options).read_alone(saliency, "The map")
     photo = None if options["image"] is None else photo_from(options["image"], "The photo")
+    values = task.prediction_of(saliency, map_reader(task, options), photo, options)
     truth, protocol, lacking = task.of_arrays(options, values.shape, photo, choose_protocol(task, options))
     settings = Settings(task, protocol, choose_measures(task, names), names is None)
     if fit_of(values.shape, truth.shape) == Fit.TRANSPOSED:

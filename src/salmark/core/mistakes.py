@@ -33,7 +33,7 @@ class Probe(NamedTuple):
 def probe(values: np.ndarray, truth: Truth) -> Probe | None:
     if (targets := truth.derived(type(truth).targets)) is None:
         return None
-    rows, columns, share = targets
+    values, (rows, columns, share) = np.asarray(values), targets
     height, width = truth.shape
     down, across = (rows + 0.5) / height, (columns + 0.5) / width
     places = [(down, across), (1 - down, across), (across, down), (across * width / height, down * height / width)]

@@ -14,6 +14,7 @@ from salmark.errors import SalmarkError
 from salmark.io.layout import Inputs
 from salmark.io.maps import MapReader
 from salmark.io.readings import Reader, Reading
+from salmark.io.sources import Source, list_images
 from salmark.parallel.workers import Compute
 
 if TYPE_CHECKING:
@@ -82,6 +83,8 @@ class Task(ABC):
     name: str
     truth: str
     """In words, such as "object masks"."""
+    prediction = "map"
+    """What a model gives for one image, in a word."""
     notation: str
     """What the letters in its formulas mean."""
     protocols: Mapping[str, Protocol]
@@ -112,6 +115,16 @@ class Task(ABC):
     def map_reader(self, kind: str | None, model: str = "") -> Reader:
         """For one model's maps, whose kind the user may state."""
         return MapReader(kind, model)
+
+    def open_predictions(
+        self, model: str, location: str, reader: Reader, truth: Any, protocol: Any, options: Options
+    ) -> Source:
+        """One model's predictions for this truth, under their own names. `reader` is for its maps."""
+        return list_images(location, "map", reader)
+
+    def prediction_of(self, values: Any, reader: Reader, photo: np.ndarray | None, options: Options) -> Any:
+        """The same for one image in memory."""
+        return reader.read_alone(values, "The map")
 
     @abstractmethod
     def methods(self, protocol: Any) -> Iterable[str]:

@@ -50,7 +50,7 @@ def pair(images: Sequence[str], source: Source) -> Source:
         raise SalmarkError(best.rival)
     notes = [*source.notes, best.note] if best.note else list(source.notes)
     if unused := len(path_of) - best.size:
-        notes.append(f"Ignored {counted(unused, 'file')} in {source.location} with no truth.")
+        notes.append(f"Ignored {counted(unused, source.entry)} in {source.location} with no truth.")
     files = {image: path_of[key] for image, key in zip(images, best.keys, strict=True) if key is not None}
     clip_of = {image_key(name): clip for name, clip in source.clips.items()}
     clips = {image: clip_of[key] for image, key in zip(images, best.keys, strict=True) if key in clip_of}

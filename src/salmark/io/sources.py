@@ -6,7 +6,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from salmark.errors import SalmarkError, counted, some
 from salmark.io import patterns
@@ -25,6 +25,11 @@ _ENDING_OF_ROLE = {"density": "_fixmap", "point image": "_fixpts"}
 
 @dataclass
 class Source:
+    """A task may derive one whose predictions are no images. They need a `shape`, and `np.asarray` must give a map."""
+
+    entry: ClassVar[str] = "file"
+    """What each of `files` is, in a word."""
+
     location: str
     files: dict[str, str]
     """Path by image name, which is the path below the folder, without the extension."""

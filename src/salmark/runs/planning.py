@@ -54,9 +54,9 @@ def _plan(inputs: Inputs, truth: TruthSource, settings: Settings, options: Optio
     corrections = by_owner(options["correct"], "correct", None, MISTAKES)
     if TRUTH in corrections:
         truth.correct(corrections[TRUTH])
-    maps = {}
+    task, protocol, maps = settings.task, settings.protocol, {}
     for model, location in inputs.maps.items():
-        source = list_images(location, "map", map_reader(settings.task, options, model))
+        source = task.open_predictions(model, location, map_reader(task, options, model), truth, protocol, options)
         source = renumbered(replace(source.decoded(options["encoding"]), corrections=corrections.get(model, ())))
         if not options["as_given"]:
             refuse_shifted(model, source, everything)
@@ -69,7 +69,7 @@ def _plan(inputs: Inputs, truth: TruthSource, settings: Settings, options: Optio
         raise SalmarkError("--trim-frames and --pool-frames are for video. Put {clip} in the path to the truth.")
     wanted = trimmed(listed(everything, truth.clips, inputs, options), truth.clips, settings.video.trim_frames)
     photos = pair(everything, list_images(inputs.truth["images"], "photo")) if "images" in inputs.truth else None
-    owners = [(model, "map", source) for model, source in maps.items()]
+    owners = [(model, task.prediction, source) for model, source in maps.items()]
     owners += [("The photo folder", "photo", photos)] if photos else []
     notes, gaps = [note for *_, source in owners for note in source.notes], []
     for owner, role, source in owners:

@@ -190,7 +190,7 @@ def _scene(run: Run, plan: Plan, image: str) -> _Scene:
 
 def _strip(scene: _Scene, values: np.ndarray) -> Strip:
     truth, photo, is_stretched = scene
-    saliency = _shrunk(_as_levels(values, is_stretched=is_stretched), truth.shape[::-1])
+    saliency = _shrunk(_as_levels(np.asarray(values), is_stretched=is_stretched), truth.shape[::-1])
     overlay = _overlay(truth, saliency, photo)
     return Strip(None if photo is None else _jpeg(photo), _jpeg(truth), _jpeg(saliency), _jpeg(overlay))
 
