@@ -13,6 +13,7 @@ from salmark.report.scores.document import RunDocument
 from salmark.runs.engine import evaluate_plans
 from salmark.runs.planning import plan_run
 from salmark.runs.run import Run
+from salmark.tasks.choosing import choose_task
 
 
 @public
@@ -35,7 +36,7 @@ def evaluate(maps: Maps, **options: Unpack[EvaluateOptions]) -> Results:
 
 def evaluate_run(maps: Maps, options: Options) -> Run:
     notes: list[str] = []
-    models, by = find_models(maps), options["by"]
+    models, by = find_models(maps, choose_task(options).model_files), options["by"]
     settings, plans = plan_run(models, options, notes)
     with computing(options) as compute:
         by = [by] if isinstance(by, str | os.PathLike) else by

@@ -45,4 +45,5 @@ def _rows(maps: tuple[str, ...], options: dict[str, Any]) -> list[str]:
     from salmark.io.layout import find_models
     from salmark.tasks.choosing import choose_task
 
-    return [*find_models(maps), *(choose_task(options).references if "references" in options else ())]
+    task = choose_task(options)
+    return [*find_models(maps, task.model_files), *(task.references if "references" in options else ())]

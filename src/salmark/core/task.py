@@ -85,6 +85,8 @@ class Task(ABC):
     """In words, such as "object masks"."""
     prediction = "map"
     """What a model gives for one image, in a word."""
+    model_files: tuple[str, ...] = ()
+    """The extensions of files that hold all of one model's predictions."""
     notation: str
     """What the letters in its formulas mean."""
     protocols: Mapping[str, Protocol]

@@ -67,8 +67,11 @@ def _maps_of(location: ByDataset, dataset: str) -> str | None:
     return filled if patterns.exists(filled) else None
 
 
-def find_models(maps: Maps) -> dict[str, ByDataset]:
-    """By model name, from a mapping, folders, NAME=folder texts, patterns with {model} or configs."""
+def find_models(maps: Maps, model_files: tuple[str, ...] = ()) -> dict[str, ByDataset]:
+    """By model name, from a mapping, folders, NAME=folder texts, patterns with {model} or configs.
+
+    A file that ends in one of `model_files` stands for a model, as a folder does.
+    """
     if isinstance(maps, Mapping):
         given: list[tuple[str | None, FilePath]] = [(str(name), location) for name, location in maps.items()]
     else:
@@ -82,16 +85,22 @@ def find_models(maps: Maps) -> dict[str, ByDataset]:
         if name is None and not patterns.has(pattern, "model") and not files.exists(pattern):
             pattern = re.sub(r"(?<![^/])\*(?![^/])", "{model}", pattern, count=1)
         _refuse_other_archive(pattern)
-        if toolkit.is_config(pattern):
+        if toolkit.is_config(pattern) and not pattern.lower().endswith(model_files):
             configured |= toolkit.read_methods(pattern)
         elif patterns.has(pattern, "model"):
-            found = [name] if name else _values(pattern, "model")
-            for other in patterns.paths_of(pattern, "model"):
+            paths = sorted(patterns.paths_of(pattern, "model"), key=patterns.natural_order)
+            for other in paths:
                 _refuse_other_archive(other)
+            whole = [path for path in paths if _is_model_file(path, model_files)]
+            whole = whole if pattern.endswith("/{model}") and not name else []
+            found = [name] if name else (patterns.values_of if whole else _values)(pattern, "model")
+            entries += [(None, path) for path in whole]
             entries += [(model, patterns.fill(pattern, "model", model)) for model in found]
-        elif name or len(given) == 1 or not _is_stray(pattern):
+        elif name or len(given) == 1 or _is_model_file(pattern, model_files) or not _is_stray(pattern):
             entries.append((name, pattern))
-    inferred = iter(_distinct_names([location for name, location in entries if name is None]))
+    unnamed = [location for name, location in entries if name is None]
+    stems = [os.path.splitext(path)[0] if path.lower().endswith(model_files) else path for path in unnamed]
+    inferred = iter(_distinct_names(stems if len(set(stems)) == len(stems) else unnamed))
     models = configured
     for name, location in entries:
         name = name or next(inferred)
@@ -101,6 +110,11 @@ def find_models(maps: Maps) -> dict[str, ByDataset]:
     if not models:
         raise SalmarkError("No folder of maps is given. Give one for each model.")
     return models
+
+
+def _is_model_file(path: str, model_files: tuple[str, ...]) -> bool:
+    is_document = os.path.basename(path).lower().startswith(("readme", "license", "licence"))
+    return path.lower().endswith(model_files) and not is_document
 
 
 def _is_stray(path: str) -> bool:
