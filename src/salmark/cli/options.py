@@ -1,6 +1,7 @@
 """Options that several commands share. Each has the name of the Python argument that it becomes."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -35,10 +36,14 @@ COMPUTE = derived("Computing", options.Workers)
 
 
 def of_tasks(*groups: str) -> Section:
-    """A section for each task, with its options in these groups."""
-    sections: Section = {}
+    """The tasks' options in these groups, each under the names of the tasks that take it."""
+    owners: dict[str, dict[str, Any]] = {}
     for name, task in tasks.TASKS.items():
         for group in filter(None, (getattr(task, group, None) for group in groups)):
-            if own := [key for key in options_in(group) if key not in tasks.LOCATIONS]:
-                sections |= derived(f"For {name}", group, only=own)
+            for key in options_in(group):
+                owners.setdefault(key, {})[name] = group
+    sections: Section = {}
+    for key, found in owners.items():
+        if key not in tasks.LOCATIONS:
+            sections |= derived(f"For {' and '.join(found)}", *found.values(), only=[key])
     return sections

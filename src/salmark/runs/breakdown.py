@@ -33,7 +33,9 @@ class Breakdown:
         """The rows of each group that has any."""
         if self.by_size:
             if np.isnan(shares).any():
-                raise SalmarkError("A breakdown by size needs a region. Pass --sigma or --densities.")
+                raise SalmarkError(
+                    "A breakdown by size needs a region. Fixations have one with --sigma or --densities."
+                )
             chosen = {name: (low < shares) & (shares <= high) for name, (low, high) in _SIZES.items()}
         else:
             chosen = {
