@@ -16,6 +16,7 @@ from salmark.runs.engine import evaluate_plans
 from salmark.runs.planning import plan_run
 from salmark.runs.rescoring import Rescorer
 from salmark.runs.run import Run
+from salmark.tasks.choosing import choose_task
 
 
 @public
@@ -38,7 +39,7 @@ def evaluate(maps: Maps, **options: Unpack[EvaluateOptions]) -> Results:
 
 def evaluate_run(maps: Maps, options: Options, memory: Rescorer | None = None) -> Run:
     notes: list[str] = []
-    models, by = find_models(maps), options["by"]
+    models, by = find_models(maps, choose_task(options).model_files), options["by"]
     settings, plans = (memory.plan if memory else plan_run)(models, options, notes)
     if given(options, options_in(Paper)):
         # A slip in these is found before the work.

@@ -11,6 +11,7 @@ from salmark.core.options import Location
 from salmark.io.layout import Maps, find_models
 from salmark.report.inspection import InspectionDocument
 from salmark.runs.inspecting import look_at
+from salmark.tasks.choosing import choose_task
 
 
 class Inspection(Shown):
@@ -44,8 +45,9 @@ def inspect(maps: Maps = (), *, out: Location | None = None, **options: Unpack[I
     out
         A folder for the contact sheets.
     """
+    options = defaults_of(EvaluateOptions) | dict(options)
     with computing(options) as compute:
-        look = look_at(find_models(maps) if maps else {}, defaults_of(EvaluateOptions) | dict(options), compute)
+        look = look_at(find_models(maps, choose_task(options).model_files) if maps else {}, options, compute)
     found = Inspection(InspectionDocument(look))
     if out is not None:
         found.save(out)
