@@ -41,7 +41,8 @@ def _osie(images: list[Any]) -> Contents:
 def _osie_scanpath(subject: Any) -> np.ndarray:
     # OSIE's authors round to the pixel, so 1.0 is the centre of the first, which is our 0.5.
     points = np.array([subject["fix_x"], subject["fix_y"]], np.float64).reshape(2, -1).T - 0.5
-    durations = np.ravel(subject["fix_duration"]) if matlab.structs(subject, "fix_duration") else np.empty(0)
+    fields = subject if isinstance(subject, dict) else subject.dtype.names
+    durations = np.ravel(subject["fix_duration"] if "fix_duration" in fields else [])
     return np.column_stack([points, durations if len(durations) == len(points) else np.full(len(points), np.nan)])
 
 
