@@ -45,9 +45,9 @@ def inspect(maps: Maps = (), *, out: Location | None = None, **options: Unpack[I
     out
         A folder for the contact sheets.
     """
-    options = defaults_of(EvaluateOptions) | dict(options)
+    settled = defaults_of(EvaluateOptions) | dict(options)
     with computing(options) as compute:
-        look = look_at(find_models(maps, choose_task(options).model_files) if maps else {}, options, compute)
+        look = look_at(find_models(maps, choose_task(settled).model_files) if maps else {}, settled, compute)
     found = Inspection(InspectionDocument(look))
     if out is not None:
         found.save(out)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import groupby
 from string import ascii_lowercase
 
@@ -150,11 +151,12 @@ def _cells(run: Run, dataset: Dataset, measure: Measure, letters: dict[str, str]
     marks = {model: {1: "best", 2: "second"}.get(rank, "") for model, rank in ranks.items() if len(ranks) > 1}
     tests = [] if run.layout.no_letters else run.comparisons(dataset, measure)
     wins, has_seeds = {(test.winner, test.a if test.winner == test.b else test.b) for test in tests}, run.has_seeds
-
-    def spell(value: float) -> str:
-        """An error such as target_fa is a few millionths, which three decimals would hide."""
-        return f"{value:.2e}" if measure.direction == "lower" and 1e-9 < value < 0.001 else number(value, decimals)
-
+    # An error such as target_fa is a few millionths, which three decimals would hide.
+    largest = max(
+        (dataset.estimate(model, measure.name).value or 0 for model in dataset.having(measure.name)), default=0
+    )
+    is_tiny = measure.direction == "lower" and 1e-9 < largest < 0.001
+    spell = "{:.2e}".format if is_tiny else partial(number, decimals=decimals)
     for model in dataset.having(measure.name):
         value, n, deviation, _, _ = dataset.estimate(model, measure.name)
         deviation = dataset.sampled(model, measure.name).seed_std if has_seeds else deviation
