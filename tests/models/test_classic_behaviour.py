@@ -111,7 +111,7 @@ def test_a_mirrored_photo_gives_a_mirrored_map(name):
 @pytest.mark.parametrize("name", ["aim", "rc", "sf"])
 def test_a_photo_beyond_the_working_size_is_not_called_full_resolution(name, monkeypatch):
     monkeypatch.setattr("salmark.models.scaling.MOST_WORKING_PIXELS", 10_000)
-    saliency, full_resolution = resolve_model(name).run(bundled.chelsea())
+    saliency, full_resolution, *_ = resolve_model(name).run(bundled.chelsea())
     assert saliency.shape == (300, 451)
     assert not full_resolution
 

@@ -35,7 +35,7 @@ def run(output, photo=PHOTO):
     ],
 )
 def test_outputs_are_scaled(output, expected):
-    saliency, full_resolution = run(output)
+    saliency, full_resolution, *_ = run(output)
     assert saliency.dtype == np.float32
     assert saliency == pytest.approx(expected.astype(float))
     assert full_resolution
@@ -46,7 +46,7 @@ def test_outputs_are_scaled(output, expected):
     [([[0.0, 1.0]] * 2, [0, 0.25, 0.75, 1]), (np.tile([0, 0, 0, 1.0], (4, 2)), [0, 0.5, 0, 0.5])],
 )
 def test_another_size_is_resized_and_reported(output, row):
-    saliency, full_resolution = run(output)
+    saliency, full_resolution, *_ = run(output)
     assert saliency == pytest.approx(np.array([row, row]))
     assert not full_resolution
 

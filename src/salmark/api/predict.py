@@ -11,12 +11,13 @@ from salmark.api.computing import computing
 from salmark.api.options import Computing
 from salmark.api.public import public
 from salmark.core.options import Location
-from salmark.errors import SalmarkError
+from salmark.errors import SalmarkError, unknown_choice
 from salmark.io.photos import photo_from, read_photo
 from salmark.models import Model, ModelSpec, resolve_model
 from salmark.models.cards import located
 from salmark.prediction.folders import Target, find_photos, predict_photos, prepared
 from salmark.prediction.models import refuse_duplicates, safe_compute
+from salmark.prediction.storing import MAP_FORMATS, MapFormat
 
 Models = ModelSpec | Iterable[ModelSpec] | Mapping[str, ModelSpec]
 
@@ -35,7 +36,14 @@ def predict(models: ModelSpec, image: Any) -> np.ndarray: ...
 
 
 @overload
-def predict(models: Models, *, images: Location, out: Location, **options: Unpack[Computing]) -> MapFolders: ...
+def predict(
+    models: Models,
+    *,
+    images: Location,
+    out: Location,
+    map_format: MapFormat | None = None,
+    **options: Unpack[Computing],
+) -> MapFolders: ...
 
 
 @public
@@ -45,6 +53,7 @@ def predict(
     *,
     images: Location | None = None,
     out: Location | None = None,
+    map_format: MapFormat | None = None,
     **options: Unpack[Computing],
 ) -> np.ndarray | MapFolders:
     """Run one model on one photo, or any models on a folder of photos.
@@ -60,6 +69,9 @@ def predict(
         A folder of photos, and where ``<model>/<image>.png`` goes. The result is each model's folder by name.
         Earlier maps are kept if the model still makes the same of a few photos, so an interrupted run resumes.
         Your own function runs in this process alone unless `workers`, `executor` or `scheduler` is given.
+    map_format
+        How the files hold a map: "png" in 8 bits, "png16", or "npy" as float32. By default, a model that returns
+        densities or log densities gets "npy", and any other "png".
 
     Raises
     ------
@@ -68,6 +80,8 @@ def predict(
     """
     resolved = [resolve_model(spec, name=name) for name, spec in named(models)]
     refuse_duplicates(model.name for model in resolved)
+    if map_format not in (None, *MAP_FORMATS):
+        raise unknown_choice("--map-format", map_format, MAP_FORMATS)
     if image is not None and images is None and out is None and len(resolved) == 1:
         return _predict_one(resolved[0], image)
     if image is not None or images is None or out is None:
@@ -77,7 +91,7 @@ def predict(
     photos = find_photos(images, notes)
     with computing(options) as compute:
         compute = safe_compute(compute, resolved, notes)
-        targets = [Target(model, folders[model.name]) for model in prepared(resolved, photos, compute)]
+        targets = [Target(model, folders[model.name], map_format) for model in prepared(resolved, photos, compute)]
         outcome = predict_photos(targets, photos, compute, notes)
     folders.made, folders.kept, folders.notes = outcome.made, outcome.kept, notes
     return folders

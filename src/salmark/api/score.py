@@ -34,4 +34,5 @@ def score(saliency: Any, **options: Unpack[ScoreOptions]) -> dict[str, float]:
     settings = Settings(task, protocol, choose_measures(task, names), names is None)
     if fit_of(values.shape, truth.shape) == Fit.TRANSPOSED:
         warnings.warn(f"The map is {values.shape} and its truth {truth.shape}: are the axes swapped?", stacklevel=3)
-    return score_alone(settings.without([*lacking, *["photo"] * (photo is None)]), values, truth, "The map")
+    settings = task.suited(settings.without([*lacking, *["photo"] * (photo is None)]), options, [values])
+    return score_alone(settings, values, truth, "The map")

@@ -61,7 +61,7 @@ def _expanded(argument: Any) -> list[Any]:
     if (
         "*" not in name
         or (name == "*" and isinstance(argument, str))
-        or not re.search(r"\*[^.]*(\.zip|\.onnx)?$", name)
+        or not re.search(r"\*[^.]*(\.zip|\.hdf5|\.h5|\.onnx)?$", name)
     ):
         return [argument]
     found = sorted(glob.glob(glob.escape(os.path.expanduser(text)).replace("[*]", "*")))

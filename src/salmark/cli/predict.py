@@ -18,7 +18,8 @@ from salmark.report.escaping import printable
     section(
         "Files",
         option("--images", "DIR", "The photos, with any subfolders.", required=True),
-        option("--out", "DIR", "Write DIR/<model>/<image>.png.", required=True),
+        option("--out", "DIR", "Write DIR/<model>/<image>.png or .npy.", required=True),
+        option("--map-format", "png|png16|npy", "How maps are stored. Default: npy for densities, and else png."),
     ),
     shared.COMPUTE,
 )

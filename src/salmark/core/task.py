@@ -63,6 +63,10 @@ class TruthSource(ABC):
         """Take the reading that an earlier run decided."""
         self.reading = reading
 
+    def prepare(self, plan: "Plan", settings: "Settings", compute: Compute) -> None:
+        """Learn what the measures need to know of all the maps, before any is scored."""
+        return
+
     def correct(self, mistakes: Collection[str]) -> None:
         """Undo these mistakes in every file."""
         own = " or ".join(self.corrections.values())
@@ -131,6 +135,10 @@ class Task(ABC):
     def prediction_of(self, values: Any, reader: Reader, photo: np.ndarray | None, options: Options) -> Any:
         """The same for one image in memory."""
         return reader.read_alone(values, "The map")
+
+    def suited(self, settings: "Settings", options: Options, examples: Iterable[np.ndarray]) -> "Settings":
+        """The settings for models that give such maps."""
+        return settings
 
     @abstractmethod
     def methods(self, protocol: Any) -> Iterable[str]:

@@ -1,4 +1,4 @@
-"""Zip archives, read in place. A path leads into one as into a folder: maps.zip/ours/cat.png."""
+"""Zip archives and HDF5 files, read in place. A path leads into one as into a folder: maps.zip/ours/cat.png."""
 
 import io
 import os
@@ -10,11 +10,13 @@ from functools import lru_cache
 from typing import IO, Any
 
 from salmark.errors import FileError, SalmarkError
+from salmark.io import hdf5
 
 SUFFIX = ".zip"
+SUFFIXES = (SUFFIX, *hdf5.SUFFIXES)
 OTHER_SUFFIXES = (".tar", ".gz", ".tgz", ".bz2", ".xz", ".rar", ".7z")
 
-_END = re.compile(r"\.zip(?=[/\\]|$)", re.IGNORECASE)
+_END = re.compile(r"\.(zip|hdf5|h5)(?=[/\\]|$)", re.IGNORECASE)
 _IS_ENCRYPTED, _HAS_UTF8_NAME = 0x1, 0x800
 # These methods expand all that they are given at once, so nothing could stop a member that is too large.
 _UNBOUNDED, _MOST_UNBOUNDED_BYTES = (zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA), 200_000_000
@@ -22,7 +24,8 @@ _UNBOUNDED, _MOST_UNBOUNDED_BYTES = (zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA), 200_0
 
 class Archive:
     def __init__(self, path: str) -> None:
-        self.path, self._zip = path, zipfile.ZipFile(_Reopened(path))
+        self.path = path
+        self._zip = hdf5.Hdf5File(path) if path.lower().endswith(hdf5.SUFFIXES) else zipfile.ZipFile(_Reopened(path))
         self.members: dict[str, zipfile.ZipInfo] = {}
         self.folders: dict[str, dict[str, bool]] = defaultdict(dict, {"": {}})
         """By folder and name, whether each thing in it is a folder too."""
@@ -79,8 +82,9 @@ def _archive(path: str, *edition: int) -> Archive:
         return Archive(path)
     except SalmarkError:
         raise
-    except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError) as error:
-        raise FileError(path, f"cannot be read as a zip archive ({error}). Download or copy it again.") from error
+    except (zipfile.BadZipFile, OSError, ValueError, KeyError, RuntimeError) as error:
+        kind = "an HDF5 file" if path.lower().endswith(hdf5.SUFFIXES) else "a zip archive"
+        raise FileError(path, f"cannot be read as {kind} ({error}). Download or copy it again.") from error
 
 
 class _Reopened(io.RawIOBase):

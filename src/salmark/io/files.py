@@ -44,15 +44,16 @@ def resolved(path: str) -> str:
     parts = path.split("/")
     for depth in () if exists(path) else range(1, len(parts) + 1):
         head = "/".join(parts[:depth])
-        if head and not os.path.lexists(head) and os.path.isfile(head + archives.SUFFIX):
-            return head + archives.SUFFIX + path[len(head) :]
+        for suffix in archives.SUFFIXES if head and not os.path.lexists(head) else ():
+            if os.path.isfile(head + suffix):
+                return head + suffix + path[len(head) :]
     return path
 
 
 def folder_name(path: str) -> str:
     """The path as `resolved` takes it: without an archive's extension, unless a folder has that name."""
-    plain = path[: -len(archives.SUFFIX)]
-    return plain if path.endswith(archives.SUFFIX) and not os.path.lexists(plain) else path
+    plain = path.rpartition(".")[0]
+    return plain if path.endswith(archives.SUFFIXES) and not os.path.lexists(plain) else path
 
 
 def entries(folder: str) -> dict[str, bool]:

@@ -6,6 +6,7 @@ from salmark.arrays import full_scale
 from salmark.errors import FileError
 from salmark.io import channels
 from salmark.io.channels import LARGEST_CLASS, VOID
+from salmark.log_density import sums_to_one
 
 OVERSHOOT = 0.3
 """How far a resampling filter can ring past black or white."""
@@ -61,7 +62,7 @@ def form_of(plane: np.ndarray, origin: object) -> str:
 
 
 def _signed_form(plane: np.ndarray, low: float, high: float) -> str:
-    if high <= 0 and abs(np.exp(plane).sum(dtype=np.float64) - 1) < 0.01:
+    if high <= 0 and sums_to_one(plane):
         return "log density"
     if low == -np.inf:
         return "infinite"

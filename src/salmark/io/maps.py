@@ -13,6 +13,7 @@ from salmark.io.images import decode
 from salmark.io.map_forms import are_few_patches, form_of, layer_of
 from salmark.io.pictures import Picture
 from salmark.io.readings import Group, Reader, Reading, Survey
+from salmark.log_density import LogDensity
 
 _HEAT_MAP = (
     "is in colour, like a heat map or a photo, so its brightness is not its value. "
@@ -107,8 +108,7 @@ class MapReader(Reader):
             with np.errstate(over="ignore"):
                 return 1 / (1 + np.exp(-grey))
         if treatment == "log-density":
-            density = np.exp(grey - grey.max(), dtype=np.float64)
-            return density / density.sum()
+            return LogDensity.of(grey)
         if treatment in ("labels", "voided"):
             return ((grey > 0) & (grey != VOID) if treatment == "voided" else grey > 0) * np.uint8(255)
         return alpha if treatment == "alpha" else grey / 255 if treatment == "of 255" else grey
@@ -166,6 +166,8 @@ class MapReader(Reader):
     def _of_signed(self, survey: Survey, signed: Group, origin: object) -> str:
         floats = survey.where(depth="floats").size
         if survey.where(form="log density").size == floats:
+            if pictures := survey.where(depth=("8 bits", "16 bits")):
+                raise SalmarkError(f"{origin} holds both log densities and ordinary maps ({pictures}). Keep one kind.")
             return "log-density"
         if survey.where(form="standard").size == floats and not self.signed_are_logits:
             return "grey"

@@ -1,5 +1,9 @@
-"""PNG files that say, in a text chunk, that salmark wrote them and from what. No other file is ever replaced."""
+"""Files that say that salmark wrote them, and from what. No other file is ever replaced.
 
+A PNG file says so in a text chunk, and a .npy file after its array, where NumPy does not read.
+"""
+
+import io
 import os
 import re
 import struct
@@ -16,33 +20,51 @@ from salmark.errors import SalmarkError, some
 
 Kind = Literal["map", "density", "attack"]
 
-_HEADER_BYTES = 33
+_HEADER_BYTES, _LONGEST_MARK = 33, 1000
 _LAST_CHUNK = b"IEND\xaeB`\x82"
 _MARK = re.compile(rb"tEXtSoftware\0salmark (\w+);([ -~]*);([0-9a-f]{8})")
 
 
 def write_marked(path: Path, pixels: np.ndarray, kind: Kind, recipe: str = "") -> None:
-    """Write grey or RGB pixels in one step. `recipe` is ASCII text that tells what they were made from."""
+    """Write pixels in one step. `recipe` is ASCII text that tells what they were made from."""
+    parts = (_as_npy if path.suffix == ".npy" else _as_png)(pixels, kind, recipe)
+    replace_file(path, b"".join(parts))
+
+
+def _as_png(pixels: np.ndarray, kind: Kind, recipe: str) -> list[bytes]:
     # At this level kornia-rs is four times as fast as OpenCV or Pillow, whose encoding would outlast a fast model.
     png = kornia_rs.image.Image(np.ascontiguousarray(np.atleast_3d(pixels))).encode("png", compress_level=1)
     header, body = png[:_HEADER_BYTES], png[_HEADER_BYTES:]
-    chunk = f"tEXtSoftware\0salmark {kind};{recipe};{zlib.crc32(body):08x}".encode("ascii")
-    parts = [header, struct.pack(">I", len(chunk) - 4), chunk, zlib.crc32(chunk).to_bytes(4), body]
-    replace_file(path, b"".join(parts))
+    chunk = _mark(kind, recipe, body)
+    return [header, struct.pack(">I", len(chunk) - 4), chunk, zlib.crc32(chunk).to_bytes(4), body]
+
+
+def _as_npy(pixels: np.ndarray, kind: Kind, recipe: str) -> list[bytes]:
+    np.save(file := io.BytesIO(), pixels)
+    return [body := file.getvalue(), _mark(kind, recipe, body)]
+
+
+def _mark(kind: Kind, recipe: str, body: bytes) -> bytes:
+    return f"tEXtSoftware\0salmark {kind};{recipe};{zlib.crc32(body):08x}".encode("ascii")
 
 
 def recipe_of(path: str | Path, kind: Kind) -> str | None:
     """None for a file that salmark did not write as this kind, or that was edited since. Empty if it is cut short."""
     try:
         with open(path, "rb") as file:
-            length = int.from_bytes(file.read(_HEADER_BYTES + 4)[_HEADER_BYTES:])
-            mark = _MARK.fullmatch(file.read(min(length, 1000) + 8)[:-4])
+            if is_npy := os.fspath(path).endswith(".npy"):
+                tail = file.seek(max(0, os.path.getsize(path) - _LONGEST_MARK))
+                mark = _MARK.search(file.read())
+                file.seek(0)
+            else:
+                length = int.from_bytes(file.read(_HEADER_BYTES + 4)[_HEADER_BYTES:])
+                mark = _MARK.fullmatch(file.read(min(length, _LONGEST_MARK) + 8)[:-4])
             if mark is None or mark[1] != kind.encode():
                 return None
-            body = file.read()
+            body = file.read(tail + mark.start() if is_npy else -1)
     except OSError:
         return None
-    if not body.endswith(_LAST_CHUNK):
+    if not is_npy and not body.endswith(_LAST_CHUNK):
         return ""
     return mark[2].decode() if zlib.crc32(body) == int(mark[3], 16) else None
 

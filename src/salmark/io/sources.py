@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal
 
@@ -69,6 +70,12 @@ class Source:
         pixels = self.reader.convert(pixels, self.reader.treat(facts, self.reading))
         return self.reader.inverted(pixels) if "inverted" in self.corrections else pixels, facts
 
+    def example(self) -> Any:
+        """The pixels of its first file. None if that is bad, which scoring will tell."""
+        with suppress(SalmarkError):
+            return self.read(next(iter(self.files)))[0]
+        return None
+
     def settle(self, facts: Mapping[str, Hashable]) -> list[str]:
         """Decide the reading from these images' facts, and return the ones that were read otherwise."""
         if self.reading is not None or (reader := self.reader) is None:
@@ -112,7 +119,7 @@ def list_images(location: str | os.PathLike[str], role: Role, reader: Reader | N
             raise SalmarkError(f"Nothing was found at {source.location}. Check the path to the {role} files.")
         raise SalmarkError(
             f"{source.location} has no {role} files. They end in {', '.join(_suffixes(role))}; check the path. "
-            "For files in a zip archive, name the archive."
+            "For maps in a zip archive or an HDF5 file, name that file."
         )
     source.files = dict(_one_file_each(_of_role(found, role, source), role, source))
     return source

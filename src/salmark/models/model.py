@@ -14,6 +14,10 @@ class Prediction(NamedTuple):
     """Float32 in 0..1, at the photo's size."""
     full_resolution: bool
     """Whether the model's own output had the photo's size, so that salmark did not resize it."""
+    is_density: bool = False
+    """Whether that output summed to 1, or its exponential did."""
+    logarithms: np.ndarray | None = None
+    """The output as float32 at the photo's size, if it was a log density. `saliency` then peaks at 1."""
 
 
 class Predictor(Protocol):

@@ -145,7 +145,8 @@ class OnnxFile:
             return output
         output = output.astype(np.float32)
         if activation == "exp":
-            return np.exp(output - output.max())
+            shifted = output - output.max()
+            return shifted - np.log(np.exp(shifted).sum())
         if activation == "softmax":
             class_axis = self.settings.layout.index("c")
             if output.ndim != 4 or output.shape[class_axis] != 2:

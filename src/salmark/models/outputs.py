@@ -7,15 +7,22 @@ import numpy as np
 
 from salmark.arrays import as_array, full_scale
 from salmark.errors import SalmarkError
+from salmark.log_density import SUM_TOLERANCE, LogDensity, sums_to_one
 from salmark.models.model import Prediction
 from salmark.models.scaling import min_max, resize
 
 
 def to_prediction(output: Any, *, input_size: tuple[int, ...], photo_size: tuple[int, ...]) -> Prediction:
     """Check, scale and resize the output of a model that was shown a picture of `input_size`."""
-    saliency = _in_unit_range(_one_plane(_numbers(output), input_size))
-    resized = resize(saliency, photo_size, cv2.INTER_LINEAR)
-    return Prediction(np.clip(resized, 0, 1), full_resolution=saliency.shape == photo_size)
+    plane = _one_plane(_numbers(output), input_size)
+    is_full, may_be_density = plane.shape == photo_size, plane.dtype.kind == "f" and plane.size > 1
+    if may_be_density and plane.max() <= 0 and sums_to_one(plane):
+        density = LogDensity.of(plane).resized(photo_size)
+        logarithms = density.logarithms().reshape(photo_size).astype(np.float32)
+        return Prediction(np.asarray(density, np.float32), is_full, True, logarithms)
+    saliency = _in_unit_range(plane)
+    is_density = may_be_density and saliency.max() < 1 and abs(saliency.sum() - 1) < SUM_TOLERANCE
+    return Prediction(np.clip(resize(saliency, photo_size, cv2.INTER_LINEAR), 0, 1), is_full, bool(is_density))
 
 
 def _numbers(output: Any) -> np.ndarray:

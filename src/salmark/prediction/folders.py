@@ -21,21 +21,28 @@ from salmark.models import Model
 from salmark.models.cards import located
 from salmark.models.current import for_run, new_run
 from salmark.parallel.workers import Compute, run_chunks
-from salmark.prediction.models import BYTES_PER_PIXEL, SECONDS_PER_MEGAPIXEL, eight_bits
-from salmark.prediction.resuming import PROBES, UNLABELLED, Photo, Recipe, label_of, spread_out, still_made
+from salmark.prediction.models import BYTES_PER_PIXEL, SECONDS_PER_MEGAPIXEL
+from salmark.prediction.resuming import PROBES, UNLABELLED, Habit, Photo, Recipe, habit_of, spread_out, still_made
+from salmark.prediction.storing import SUFFIXES, MapFormat, stored, suffix_of
 
 _CHUNK_SECONDS = 0.25
 
-_labels: dict[tuple[str, str], str] = {}
+_habits: dict[tuple[str, str], Habit] = {}
 """By run and model, as this process found them."""
 
 
 class Target(NamedTuple):
     model: Model
     folder: Path
+    map_format: MapFormat | None = None
+    """None stores a density as floats, and any other map in 8 bits."""
 
-    def map_of(self, photo: Photo) -> Path:
-        return self.folder.absolute() / f"{photo.name}.png"
+    def map_of(self, photo: Photo, suffix: str) -> Path:
+        return self.folder.absolute() / f"{photo.name}{suffix}"
+
+    def places(self, *photos: Photo) -> list[Path]:
+        """Where their maps may lie, in any format."""
+        return [self.map_of(photo, suffix) for photo in photos for suffix in SUFFIXES]
 
 
 class _Chunk(NamedTuple):
@@ -44,7 +51,7 @@ class _Chunk(NamedTuple):
     earlier: Mapping[Path, Recipe]
     """Of the maps that are already there."""
     run: str
-    labels: Sequence[str | None]
+    habits: Sequence[Habit | None]
     """For each target's new maps. None leaves it to each process to find."""
 
 
@@ -92,7 +99,7 @@ def predict_photos(targets: Sequence[Target], photos: Sequence[Photo], compute: 
     earlier: dict[Path, Recipe] = {}
     for target in targets:
         refuse_stray_names((photo.name for photo in photos), target.folder)
-        earlier |= _parsed(earlier_recipes(map(target.map_of, photos), "map"))
+        earlier |= _parsed(earlier_recipes(target.places(*photos), "map"))
     for target in targets:
         with writing_to(target.folder):
             target.folder.mkdir(parents=True, exist_ok=True)
@@ -102,7 +109,8 @@ def predict_photos(targets: Sequence[Target], photos: Sequence[Photo], compute: 
     whole = _Chunk(targets, photos, earlier, new_run(), [None] * len(targets))
     outcome = _run(_without_outdated(whole, compute, notes), compute)
     notes += [
-        f"{model}: 8 bits leave {counted(count, 'map')} flat. Have the model divide its map by the maximum."
+        f"{model}: 8 bits leave {counted(count, 'map')} flat. Pass --map-format npy, "
+        "or have the model divide its map by the maximum."
         for model, count in outcome.faded.items()
     ]
     return outcome
@@ -121,41 +129,45 @@ def _parsed(texts: Mapping[Path, str | None]) -> dict[Path, Recipe]:
 def _without_outdated(whole: _Chunk, compute: Compute, notes: list[str]) -> _Chunk:
     """Remove the maps of a model that has changed, all at once, so that an interrupted run leaves no mixture."""
     others = [
-        _parsed({path: recipe_of(path, "map") for path in target.folder.rglob("*.png") if path not in whole.earlier})
-        for target in whole.targets
+        _parsed(
+            {path: recipe_of(path, "map") for path in paths if path.suffix in SUFFIXES and path not in whole.earlier}
+        )
+        for paths in (target.folder.rglob("*") for target in whole.targets)
     ]
     if not whole.earlier and not any(others):
         return whole
     ((_, answers),) = run_chunks(_ask_models, [whole], compute, seconds=0, memory=0)
-    labels: list[str | None] = []
+    habits: list[Habit | None] = []
     outdated: list[Path] = []
-    for target, (label, verdicts), strangers in zip(whole.targets, answers, others, strict=True):
-        right = {each for each, is_right in verdicts.items() if is_right} | ({label} - {UNLABELLED, *verdicts})
+    for target, (habit, verdicts), strangers in zip(whole.targets, answers, others, strict=True):
+        right = {each for each, is_right in verdicts.items() if is_right} | ({habit.label} - {UNLABELLED, *verdicts})
         if orphans := sorted(path for path, recipe in strangers.items() if recipe.label not in right):
             raise SalmarkError(
                 f"{target.folder} holds maps of other photos that another model, or other settings, may have made: "
                 f"{some(orphans)}. Remove them, or choose another name or folder."
             )
-        own = (path for path in map(target.map_of, whole.photos) if path in whole.earlier)
+        own = (path for path in target.places(*whole.photos) if path in whole.earlier)
         if found := [path for path in own if whole.earlier[path].label not in right]:
             notes.append(f"{target.model.name} has changed, so its {counted(len(found), 'earlier map')} gave way.")
         outdated += found
-        labels.append(next((each for each, is_right in verdicts.items() if is_right), label))
+        habits.append(
+            habit._replace(label=next((each for each, is_right in verdicts.items() if is_right), habit.label))
+        )
     for path in outdated:
         with writing_to(path):
             path.unlink(missing_ok=True)
     kept = {path: whole.earlier[path] for path in whole.earlier.keys() - outdated}
-    return whole._replace(earlier=kept, labels=labels)
+    return whole._replace(earlier=kept, habits=habits)
 
 
-def _ask_models(whole: _Chunk) -> list[tuple[str, dict[str, bool]]]:
+def _ask_models(whole: _Chunk) -> list[tuple[Habit, dict[str, bool]]]:
     _refuse_unseen(whole.targets)
     answers = []
     for target in whole.targets:
-        paths = zip(whole.photos, map(target.map_of, whole.photos), strict=True)
+        paths = ((photo, path) for photo in whole.photos for path in target.places(photo))
         maps = [(photo, path, whole.earlier[path]) for photo, path in paths if path in whole.earlier]
-        verdicts = still_made(target.model, maps)
-        answers.append((label_of(target.model), verdicts))
+        habit = habit_of(target.model, target.map_format)
+        answers.append((habit, still_made(target.model, habit, maps)))
     return answers
 
 
@@ -166,7 +178,7 @@ def _run(whole: _Chunk, compute: Compute) -> Outcome:
     chunks, outcome = [], Outcome()
     for start in range(0, len(whole.photos), step):
         photos = whole.photos[start : start + step]
-        paths = {target.map_of(photo) for photo in photos for target in whole.targets}
+        paths = {path for target in whole.targets for path in target.places(*photos)}
         earlier = {path: whole.earlier[path] for path in paths if path in whole.earlier}
         chunks.append(whole._replace(photos=photos, earlier=earlier))
     seconds = per_photo * len(whole.photos)
@@ -195,18 +207,22 @@ def _predict(chunk: _Chunk) -> Outcome:
 
 def _predict_photo(photo: Photo, chunk: _Chunk, outcome: Outcome) -> None:
     content, rgb = photo.digest(), None
-    for target, label in zip(chunk.targets, chunk.labels, strict=True):
-        path, key = target.map_of(photo), (chunk.run, target.model.name)
-        if path in chunk.earlier and chunk.earlier[path].photo == content:
+    for target, habit in zip(chunk.targets, chunk.habits, strict=True):
+        earlier, key = [path for path in target.places(photo) if path in chunk.earlier], (chunk.run, target.model.name)
+        if any(chunk.earlier[path].photo == content for path in earlier):
             outcome.kept += 1
             continue
         rgb = photo.read() if rgb is None else rgb
         with located(photo.path):
-            saliency = target.model.predict(rgb)
-        if key not in _labels:
-            _labels[key] = label or label_of(target.model)
-        levels = eight_bits(saliency)
-        write_marked(path, levels, "map", f"{_labels[key]} {content}")
+            prediction = target.model.run(rgb)
+        if key not in _habits:
+            _habits[key] = habit or habit_of(target.model, target.map_format)
+        pixels = stored(prediction, _habits[key].format_of(prediction))
+        path = target.map_of(photo, suffix_of(pixels))
+        for other in set(earlier) - {path}:
+            with writing_to(other):
+                other.unlink(missing_ok=True)
+        write_marked(path, pixels, "map", f"{_habits[key].label} {content}")
         outcome.made += 1
-        if levels.min() == levels.max() and saliency.min() < saliency.max():
+        if pixels.min() == pixels.max() and prediction.saliency.min() < prediction.saliency.max():
             outcome.faded[target.model.name] += 1

@@ -1,10 +1,8 @@
-"""What a run needs of its models: distinct names, a safe number of processes, and maps in 8 bits."""
+"""What a run needs of its models: distinct names and a safe number of processes."""
 
 import pickle
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-
-import numpy as np
 
 from salmark.errors import SalmarkError, some
 from salmark.io.sources import image_key
@@ -43,12 +41,6 @@ def safe_compute(compute: Compute, models: Sequence[Model], notes: list[str]) ->
         for model in heavy:
             _refuse_unsendable(model)
     return compute
-
-
-def eight_bits(saliency: np.ndarray) -> np.ndarray:
-    import cv2
-
-    return cv2.convertScaleAbs(saliency, alpha=255)
 
 
 def _is_light(model: Model) -> bool:

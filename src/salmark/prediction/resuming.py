@@ -14,17 +14,14 @@ from salmark.errors import FileError, SalmarkError
 from salmark.io.files import read_file
 from salmark.io.images import decode, image_shape
 from salmark.io.photos import read_photo
-from salmark.models import Model
+from salmark.models import Model, Prediction
 from salmark.models.cards import located
-from salmark.prediction.models import eight_bits
+from salmark.prediction.storing import MapFormat, is_stored_as, stored, usual_format
 
 Item = TypeVar("Item")
 
 PROBES = 4
 UNLABELLED = "none"
-
-# Rounding to 8 bits moves a value by half a level. The rest allows for a GPU's order of sums.
-_LEVELS_APART = 0.55
 
 
 class Photo(NamedTuple):
@@ -57,22 +54,38 @@ class Recipe(NamedTuple):
         return cls(*text.partition(" ")[::2])
 
 
+class Habit(NamedTuple):
+    """What holds for all the maps of one model in a run."""
+
+    label: str
+    map_format: MapFormat | None
+    """None if only a photo's own map can tell."""
+
+    def format_of(self, prediction: Prediction) -> MapFormat:
+        return self.map_format or usual_format(is_density=prediction.is_density)
+
+
 def spread_out(items: Sequence[Item], count: int) -> list[Item]:
     """The items, led by the first, the last and some evenly between."""
     leading = np.linspace(0, len(items) - 1, min(count, len(items))).round().astype(int).tolist()
     return [items[index] for index in dict.fromkeys([*leading, *range(len(items))])]
 
 
-def label_of(model: Model) -> str:
-    """A digest of its map of a test picture, which tells models apart even where they share no photo."""
+def habit_of(model: Model, map_format: MapFormat | None) -> Habit:
+    """From its map of a test picture.
+
+    The digest of that tells models apart even where they share no photo. It also shows whether the model gives
+    densities, which a photo cannot: the faint map of an empty scene may sum to 1 by chance.
+    """
     with suppress(SalmarkError):
-        levels = eight_bits(model.predict(_test_picture()))
+        prediction = model.run(_test_picture())
+        levels, map_format = stored(prediction, "png"), map_format or usual_format(is_density=prediction.is_density)
         if levels.min() < levels.max():
-            return _digest(levels.tobytes())
-    return UNLABELLED
+            return Habit(_digest(levels.tobytes()) + f".{map_format}" * (map_format != "png"), map_format)
+    return Habit(UNLABELLED, map_format)
 
 
-def still_made(model: Model, earlier: Iterable[tuple[Photo, Path, Recipe]]) -> dict[str, bool]:
+def still_made(model: Model, habit: Habit, earlier: Iterable[tuple[Photo, Path, Recipe]]) -> dict[str, bool]:
     """By label, whether the model still makes such maps. A label is absent if none of its photos is unchanged."""
     by_label = defaultdict(list)
     for photo, path, recipe in earlier:
@@ -88,8 +101,8 @@ def still_made(model: Model, earlier: Iterable[tuple[Photo, Path, Recipe]]) -> d
             except FileError:
                 continue
             with located(photo.path):
-                saliency = model.predict(rgb)
-            verdicts[label] = levels.shape == saliency.shape and abs(255 * saliency - levels).max() <= _LEVELS_APART
+                prediction = model.run(rgb)
+            verdicts[label] = is_stored_as(prediction, habit.format_of(prediction), levels)
             # Any two models may agree on a blank map.
             telling += levels.min() < levels.max()
             if not verdicts[label] or telling == PROBES:

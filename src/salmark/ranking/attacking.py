@@ -20,8 +20,9 @@ from salmark.io.sources import Source
 from salmark.models import Model
 from salmark.models.cards import located
 from salmark.parallel.workers import Compute, run_chunks
-from salmark.prediction.models import BYTES_PER_PIXEL, SECONDS_PER_MEGAPIXEL, eight_bits
+from salmark.prediction.models import BYTES_PER_PIXEL, SECONDS_PER_MEGAPIXEL
 from salmark.prediction.resuming import Photo
+from salmark.prediction.storing import stored
 from salmark.ranking.attacks import ATTACKS, attacked_name
 from salmark.regions.mask import Mask
 from salmark.regions.registry import MEASURES
@@ -81,7 +82,9 @@ def _attack(ordeal: Ordeal) -> tuple[Outcomes, list[FileError]]:
         maps = {}
         for model in ordeal.models:
             with located(f"{photo.path}, {attack.description}"):
-                maps[model.name] = eight_bits(model.predict(attacked))
+                prediction = model.run(attacked)
+            is_density = clean[model.name].dtype.kind == "f"
+            maps[model.name] = prediction.saliency if is_density else stored(prediction, "png")
         for name, source in ordeal.returned.items():
             with collecting(errors):
                 maps[name] = resized(source.read(attacked_name(photo.name, key))[0], mask.shape, protocol.resizing)

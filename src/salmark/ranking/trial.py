@@ -85,7 +85,7 @@ class Trial:
         )
         if targets := [Target(model, workshop / _folder_name(model.name)) for model in models]:
             predict_photos(targets, list(photos.values()), model_compute, self.notes)
-        plan.maps = {target.model.name: _maps_of(target, photos) for target in targets} | plan.maps
+        plan.maps = {target.model.name: _maps_of(target, photos, self.settings) for target in targets} | plan.maps
         run = evaluate_plans([plan], self.settings, compute, list(plan.maps), self.notes)
         entrants = [
             Entrant(name, card, _figures(run.datasets[0], name), timings.get(name))
@@ -140,8 +140,10 @@ class Trial:
         return replace(source, reading=clean.reading, corrections=clean.corrections)
 
 
-def _maps_of(target: Target, photos: Mapping[str, Photo]) -> Source:
-    files = {name: str(target.map_of(photo)) for name, photo in photos.items()}
+def _maps_of(target: Target, photos: Mapping[str, Photo], settings: Settings) -> Source:
+    files = {name: str(next(filter(Path.exists, target.places(photo)))) for name, photo in photos.items()}
+    if any(path.endswith(".npy") for path in files.values()):
+        return Source(str(target.folder), files, reader=settings.task.map_reader(None, target.model.name))
     return Source(str(target.folder), files, reader=MapReader(), reading=AS_WRITTEN)
 
 

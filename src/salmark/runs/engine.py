@@ -76,6 +76,8 @@ def tally_plans(
     plans: Sequence[Plan], settings: Settings, compute: Compute, activity: str = "Scoring"
 ) -> list[Accumulator]:
     """Tally every pair, and settle each source's reading on the way."""
+    for plan in plans:
+        plan.truth.prepare(plan, settings, compute)
     found = [_Findings(Accumulator(settings, len(plan.images))) for plan in plans]
     _fill(found, plans, [range(len(plan.images)) for plan in plans], compute, activity)
     if all(

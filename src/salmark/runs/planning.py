@@ -52,7 +52,8 @@ def plan_run(
     by_owner(options["map_kind"], "map_kind", models, MAP_KINDS)
     if "" in by_owner(options["correct"], "correct", [*models, TRUTH], MISTAKES):
         raise SalmarkError("Say whose files --correct is for, as in --correct truth=inverted or with a model's name.")
-    return settings, [_plan(*found, settings, options) for found in zip(inputs, truths, strict=True)]
+    plans = [_plan(*found, settings, options) for found in zip(inputs, truths, strict=True)]
+    return task.suited(settings, options, (source.example() for plan in plans for source in plan.maps.values())), plans
 
 
 def opening_options(task: Task) -> dict[str, Any]:

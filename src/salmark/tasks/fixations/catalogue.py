@@ -7,7 +7,7 @@ from typing import Any
 from salmark.core.measure import Measure, Quantity, Tallier
 from salmark.regions import catalogue as regions
 from salmark.regions.catalogue import ZHANG
-from salmark.tasks.fixations import distributions, ranks
+from salmark.tasks.fixations import distributions, likelihood, ranks
 from salmark.tasks.fixations.options import DENSITY
 from salmark.tasks.fixations.pair import FixationPair
 
@@ -16,6 +16,9 @@ _BYLINSKII = (
     "saliency models?, IEEE TPAMI"
 )
 _KUMMERER = "Kümmerer, Wallis and Bethge (2018), Saliency benchmarking made easy, ECCV"
+_PNAS = "Kümmerer, Wallis and Bethge (2015), Information-theoretic model comparison unifies saliency metrics, PNAS"
+_OF_BITS = ("repeats", "distributions", "epsilon", "uniform_share")
+_OF_BASELINE = ("center_bandwidth", "baseline")
 
 
 @dataclass(frozen=True)
@@ -143,12 +146,36 @@ MEASURES = [
         "IG",
         "higher",
         (-inf, inf),
-        "bits per fixation that Ŝ gains over the center bias of the other images, each with a uniform share",
+        "bits per fixation that Ŝ gains over the baseline, by default the center bias of the other images",
         _BYLINSKII,
         "Reads the map as a probability, which most maps were not made to be.",
-        Quantity(distributions.info_gain),
-        choices=("repeats", "distributions", "epsilon", "uniform_share", "center_bandwidth"),
+        Quantity(likelihood.info_gain),
+        choices=(*_OF_BITS, *_OF_BASELINE),
         requires=("points", "baseline"),
+    ),
+    Measure(
+        "log_likelihood",
+        "LL",
+        "higher",
+        (-inf, inf),
+        "bits per fixation that Ŝ gains over a uniform map; an ordinary map gets a uniform share, a log density none",
+        _PNAS,
+        "One fixation where a log density is −∞ makes it −∞.",
+        Quantity(likelihood.log_likelihood),
+        choices=_OF_BITS,
+        requires=("points",),
+    ),
+    Measure(
+        "info_gain_explained",
+        "IG explained",
+        "higher",
+        (-inf, inf),
+        "the mean gain of Ŝ over the baseline, divided by that of the other observers' fixations",
+        _PNAS,
+        "A ratio of means, not the mean of the images' ratios. Few observers make it too high, and it can pass 1.",
+        Quantity(likelihood.gains, likelihood.explained, pooling=likelihood.ratio_of_means),
+        choices=(*_OF_BITS, *_OF_BASELINE, "gold_bandwidth"),
+        requires=("points", "baseline", "observers"),
     ),
     Measure(
         "emd",
@@ -191,6 +218,9 @@ MEASURES = [
 ]
 
 OF_POINTS = {measure.quantity.tally for measure in MEASURES if measure.quantity and "points" in measure.requires}
+
+OF_LOG_DENSITIES = ("log_likelihood", "info_gain_explained")
+"""The default set gains these if a model gives log densities."""
 
 SETS: dict[str, tuple[str, ...]] = {
     "default": (

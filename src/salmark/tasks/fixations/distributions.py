@@ -1,4 +1,4 @@
-"""Measures that read the map as numbers, not ranks: NSS, CC, SIM, KL, information gain, RMSE, area and EMD."""
+"""Measures that read the map as numbers, not ranks: NSS, CC, SIM, KL, bits, RMSE, area and EMD."""
 
 import math
 
@@ -9,6 +9,7 @@ from salmark.errors import SalmarkError, import_extra
 from salmark.jit import summing_kernel
 from salmark.regions.confusion import selected_pixels
 from salmark.regions.tally import BINARY
+from salmark.tasks.fixations.crowd import Baseline
 from salmark.tasks.fixations.options import FixationProtocol
 from salmark.tasks.fixations.pair import FixationPair
 
@@ -41,6 +42,7 @@ def nss(pair: FixationPair) -> float:
 
 
 def cc(pair: FixationPair) -> float:
+    pair = pair.blurred
     density, (_, squares) = pair.gaze.density, pair.moments
     if density.low == density.high:
         return math.nan
@@ -79,6 +81,7 @@ def areas(pair: FixationPair) -> np.ndarray:
 
 
 def sim(pair: FixationPair) -> float:
+    pair = pair.blurred
     density, from_minimum = pair.gaze.density, pair.protocol.distributions == "min-max"
     if density.total == 0:
         return math.nan
@@ -101,6 +104,7 @@ def _overlap(values: np.ndarray, density: np.ndarray, ours: tuple, theirs: tuple
 
 def kl(pair: FixationPair) -> float:
     # The benchmarks' second ε, outside the quotient, moves the sum by less than ε.
+    pair = pair.blurred
     density, levels = pair.gaze.density, pair.levels
     if density.total == 0:
         return math.nan
@@ -108,19 +112,21 @@ def kl(pair: FixationPair) -> float:
     return max(0.0, density.negative_entropy - float((logarithms * levels.mass).sum()) / density.total)
 
 
-def info_gain(pair: FixationPair) -> float:
-    baseline, size, protocol = pair.gaze.baseline, pair.flat.size, pair.protocol
-    if baseline is None:
-        return math.nan
-    from_minimum = protocol.distributions == "min-max"
+def map_bits(pair: FixationPair) -> np.ndarray:
+    """For each fixation, the bits above uniform of an ordinary map that is read as a density."""
+    ours = _of_map(pair, from_minimum=pair.protocol.distributions == "min-max")
+    return _bits(ours(pair.fixated), pair.flat.size, pair.protocol)
+
+
+def baseline_bits(baseline: Baseline, pixels: np.ndarray, protocol: FixationProtocol) -> np.ndarray:
+    size, from_minimum = math.prod(baseline.shape), protocol.distributions == "min-max"
     theirs = _Distribution(float(baseline.grid.min()), baseline.total() / size, size, from_minimum=from_minimum)
-    ours = _of_map(pair, from_minimum=from_minimum)
-    return _bits(ours(pair.fixated), size, protocol) - _bits(theirs(baseline.at(pair.gaze.pixels)), size, protocol)
+    return _bits(theirs(baseline.at(pixels)), size, protocol)
 
 
-def _bits(chances: np.ndarray, size: int, protocol: FixationProtocol) -> float:
+def _bits(chances: np.ndarray, size: int, protocol: FixationProtocol) -> np.ndarray:
     share = protocol.uniform_share
-    return float(np.log2((1 - share) * chances + share / size + protocol.epsilon).mean())
+    return np.log2(((1 - share) * chances + protocol.epsilon) * size + share)
 
 
 def emd(pair: FixationPair) -> float:

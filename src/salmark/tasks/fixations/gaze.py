@@ -3,6 +3,7 @@
 import copy
 import hashlib
 import math
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -10,9 +11,11 @@ import numpy as np
 
 from salmark.core.pair import Truth
 from salmark.core.resizing import resized
+from salmark.log_density import LogDensity, is_log_density
 from salmark.regions.mask import Mask
 from salmark.tasks.fixations.crowd import Baseline, Crowd, Points, Shape
 from salmark.tasks.fixations.density import Density, blurred_points
+from salmark.tasks.fixations.mean_density import sum_of
 from salmark.tasks.fixations.options import FixationProtocol
 from salmark.tasks.fixations.pair import FixationPair
 
@@ -33,7 +36,8 @@ class Gaze(Truth):
         density: np.ndarray | None = None,
         crowd: Crowd | None = None,
         clip: Crowd | None = None,
-        baseline: Baseline | None = None,
+        baseline: np.ndarray | None = None,
+        other_maps: Sequence[LogDensity] = (),
         photo: np.ndarray | None = None,
     ) -> None:
         super().__init__()
@@ -41,13 +45,20 @@ class Gaze(Truth):
         self.points = points or Points(np.empty(0), np.empty(0), shape)
         self.crowd = crowd if crowd and crowd.count > (clip.count if clip else len(self.points.x)) else None
         self.clip = clip
-        self._given_density, self._given_baseline = density, baseline
+        self._given_density, self._other_maps = density, other_maps
+        self.log_baseline = baseline.resized(shape) if is_log_density(baseline) else None
+        baseline = baseline if self.log_baseline is None else self.log_baseline
+        self.given_baseline = None if baseline is None else Baseline(np.asarray(baseline, float), shape)
         self.every_pixel = np.sort(self.points.pixels())
         self.pixels = self.counted(self.every_pixel)
         """The fixated pixels, ascending, with repeats if the protocol counts them."""
 
     def pair(self, values: np.ndarray, protocol: FixationProtocol) -> FixationPair:
-        return FixationPair(resized(values, self.shape, protocol.resizing, clip=False), self, protocol)
+        if not is_log_density(values):
+            return FixationPair(resized(values, self.shape, protocol.resizing, clip=False), self, protocol)
+        density = values.resized(self.shape)
+        density.others = sum_of([density, *self._other_maps]) if self._other_maps else values.others
+        return FixationPair(density, self, protocol)
 
     def counted(self, ascending_pixels: np.ndarray) -> np.ndarray:
         return _distinct(ascending_pixels) if self.protocol.repeats == "merge" else ascending_pixels
@@ -94,10 +105,14 @@ class Gaze(Truth):
         return int(np.count_nonzero(self.density.region)) / math.prod(self.shape) if self.has_density else math.nan
 
     @cached_property
+    def center_bias(self) -> Baseline | None:
+        own, bandwidth = self.clip or self.points, self.protocol.center_bandwidth
+        return None if self.crowd is None else self.crowd.center_bias(own, self.shape, bandwidth)
+
+    @property
     def baseline(self) -> Baseline | None:
-        if self._given_baseline is None and self.crowd is not None:
-            return self.crowd.center_bias(self.clip or self.points, self.shape, self.protocol.center_bandwidth)
-        return self._given_baseline
+        """That of ordinary maps."""
+        return self.given_baseline or self.center_bias
 
     def dots(self) -> np.ndarray:
         return np.column_stack([self.points.x, self.points.y])

@@ -57,6 +57,9 @@ class Files(_Locations, _Frame, total=False):
 
 
 class Extras(TypedDict, total=False):
+    baseline: Annotated[
+        Location | None, Option("Maps or log densities for information gain to beat. Default: the center bias.", "DIR")
+    ]
     references: Annotated[bool, Option("Add rows for the center bias and the human ceiling.", default=False)]
     save_densities: Annotated[Location | None, Option("Write the fixation densities here, as 16-bit PNG.", "DIR")]
 
@@ -66,6 +69,7 @@ class Arrays(_Frame, total=False):
     density: Annotated[Any, Option("A ready-made fixation density.")]
     other_fixations: Annotated[Any, Option("Rows of (x, y) from other images, for shuffled AUC and the center bias.")]
     baseline: Annotated[Any, Option("A map for information gain to beat, in place of that center bias.")]
+    other_maps: Annotated[Any, Option("Beside a log density, the model's log densities of those other images.")]
 
 
 class Choices(RegionChoices, total=False):
@@ -81,11 +85,12 @@ class Choices(RegionChoices, total=False):
     epsilon: Annotated[float | None, Option("The ε of KL and information gain.", "NUMBER")]
     uniform_share: Annotated[float | None, Option("Mixed into the maps, so that information gain is finite.", "SHARE")]
     center_bandwidth: Annotated[float | None, Option("The center bias' blur, as a share of each side.", "SHARE")]
+    gold_bandwidth: Annotated[float | None, Option("The gold standard's blur, as a share of the longer side.", "SHARE")]
 
 
 @dataclass(frozen=True)
 class FixationProtocol(RegionProtocol):
-    """`density`, `sigma` and `drop_first` describe the truth, so they leave the protocol its name."""
+    """`density`, `sigma`, `baseline` and `drop_first` describe the truth, so they leave the protocol its name."""
 
     options = Choices
     always = ("resizing", "drop_first")
@@ -101,12 +106,14 @@ class FixationProtocol(RegionProtocol):
     epsilon: float = 2.2204e-16
     uniform_share: float = 1e-3
     center_bandwidth: float = 0.05
+    gold_bandwidth: float = 0.02
+    baseline: Literal["center-bias", "given"] = "center-bias"
     drop_first: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name, highest in (("sigma", 10_000), ("epsilon", 1), ("center_bandwidth", 1), ("uniform_share", 1)):
-            value = getattr(self, name)
+        for name in ("sigma", "epsilon", "center_bandwidth", "gold_bandwidth", "uniform_share"):
+            value, highest = getattr(self, name), 10_000 if name == "sigma" else 1
             if value is not None and not (0 < value < highest or (name, value) == ("uniform_share", 0)):
                 raise SalmarkError(f"{flag_of(name)} is {value}, but must lie between 0 and {highest}.")
 

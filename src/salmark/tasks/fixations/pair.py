@@ -9,8 +9,10 @@ from numpy import uint64
 from salmark.arrays import frozen
 from salmark.core.pair import Pair
 from salmark.jit import kernel
+from salmark.log_density import is_log_density
 from salmark.regions.mask import MaskPair
 from salmark.tasks.fixations.options import FixationProtocol
+from salmark.tasks.fixations.products import kept_blur_weights, product
 
 if TYPE_CHECKING:
     from salmark.tasks.fixations.gaze import Gaze
@@ -30,6 +32,14 @@ class Values(NamedTuple):
         before = np.zeros(len(counts) + 1, np.int64)
         np.cumsum(counts, out=before[1:])
         return cls(values, before)
+
+    @classmethod
+    def of(cls, values: np.ndarray, counts: np.ndarray | None = None) -> "Values":
+        """From values in any order."""
+        if counts is None:
+            return cls(np.sort(values, kind="stable" if values.itemsize < 4 else None))
+        order = values.argsort()
+        return cls.counted(values[order], counts[order])
 
     @property
     def size(self) -> int:
@@ -58,8 +68,14 @@ class Levels(NamedTuple):
 class FixationPair(Pair):
     def __init__(self, values: np.ndarray, gaze: "Gaze", protocol: FixationProtocol) -> None:
         super().__init__()
+        self.log_density = values if is_log_density(values) else None
         self.values, self.gaze, self.protocol = frozen(values), gaze, protocol
         self.flat = self.values.reshape(-1)
+
+    @property
+    def blurred(self) -> "FixationPair":
+        """For a log density, the fixation density that it expects, which is its best map for CC and KL."""
+        return self if self.log_density is None or self.protocol.sigma is None else self.derived(_blurred)
 
     @cached_property
     def region(self) -> MaskPair:
@@ -70,7 +86,7 @@ class FixationPair(Pair):
     def levels(self) -> Levels:
         density = self.gaze.density.values.reshape(-1) if self.gaze.has_density else None
         if self.values.dtype != np.uint8:
-            return Levels(self.flat.astype(np.float64), None, density)
+            return Levels(self.flat.astype(np.float64, copy=False), None, density)
         counts, mass = _by_level(self.flat, density)
         used = np.flatnonzero(counts)
         return Levels(_LEVELS[used], counts[used], mass[used])
@@ -100,13 +116,17 @@ class FixationPair(Pair):
         return self.at(self.gaze.pixels).values
 
     def at(self, pixels: np.ndarray, counts: np.ndarray | None = None) -> Values:
-        if counts is None:
-            return Values(np.sort(self.flat[pixels], kind="stable" if self.flat.itemsize < 4 else None))
-        if self.values.dtype == np.uint8:
+        if counts is not None and self.values.dtype == np.uint8:
             return Values.counted(_LEVELS, _levels_at(self.flat, pixels, frozen(counts)))
-        values = self.flat[pixels]
-        order = values.argsort()
-        return Values.counted(values[order], counts[order])
+        return Values.of(self.flat[pixels], counts)
+
+
+def _blurred(pair: FixationPair) -> FixationPair:
+    # Smaller numbers are nothing beside KL's ε, and some processors are slow with them.
+    plane = np.maximum(pair.values, 1e-25, dtype=np.float32)
+    for side in pair.gaze.shape:
+        plane = product(kept_blur_weights(side, pair.protocol.sigma, is_mirrored=False), plane)
+    return FixationPair(plane, pair.gaze, pair.protocol)
 
 
 @kernel

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from salmark.log_density import LogDensity
 from salmark.tasks.fixations.pair import FixationPair, Values
 
 _FALSE_POSITIVE_RATES = np.linspace(0, 1, 256)
@@ -46,19 +47,35 @@ def shuffled_auc(pair: FixationPair) -> float:
     gaze = pair.gaze
     if gaze.crowd is None:
         return math.nan
-    is_exact = pair.protocol.shuffling == "exact"
+    is_exact, density = pair.protocol.shuffling == "exact", pair.log_density
+    if density is not None and density.others is None:
+        return math.nan
+    if density is not None and not is_exact:
+        pair, density = FixationPair(_ratio_map(density), gaze, pair.protocol), None
+
+    def at(pixels: np.ndarray, counts: np.ndarray | None = None) -> Values:
+        return pair.at(pixels, counts) if density is None else Values.of(log_ratios(pixels), counts)
+
+    log_ratios = density.others.log_ratios(density) if density is not None else np.asarray
     pixels, counts = gaze.crowd.pool(gaze.shape, distinct=not is_exact)
     own, own_counts = gaze.excluded(distinct=not is_exact)
     if not is_exact:
         own, own_counts, counts = own[counts[pixels.searchsorted(own)] == own_counts], None, np.ones_like(counts)
     # All images less this one: the cost does not grow with the number of images.
-    everyone, excluded = pair.at(pixels, counts), pair.at(own, own_counts)
+    everyone, excluded = at(pixels, counts), at(own, own_counts)
 
     def ranks(probes: np.ndarray) -> np.ndarray:
         return everyone.ranks(probes) - excluded.ranks(probes)
 
     size = everyone.size - excluded.size
-    return _area(ranks(pair.fixated), size) if is_exact else _area_in_tenths(pair, ranks, size)
+    return _area(ranks(at(gaze.pixels).values), size) if is_exact else _area_in_tenths(pair, ranks, size)
+
+
+def _ratio_map(density: LogDensity) -> np.ndarray:
+    """Ranks, as on the MIT/Tübingen benchmark, so that a few thresholds tell the most apart."""
+    ratios = density.others.log_ratios(density)(np.arange(density.size))
+    _, level, counts = np.unique(ratios, return_inverse=True, return_counts=True)
+    return (counts.cumsum() - counts / 2)[level].reshape(density.shape)
 
 
 def _area(ranks: np.ndarray, negatives: int) -> float:

@@ -31,6 +31,7 @@ from salmark.tasks.fixations.files.densities import lie_elsewhere, refuse_points
 from salmark.tasks.fixations.files.typed import fixation_options, width_and_height
 from salmark.tasks.fixations.gaze import Gaze
 from salmark.tasks.fixations.options import DENSITY, FixationProtocol
+from salmark.tasks.fixations.probabilistic import complete_baselines, counts_bits, open_baselines, prepare_log_densities
 from salmark.tasks.fixations.references import CENTER_BIAS, HUMAN, center_bias, human
 
 _CHUNK = 8
@@ -61,6 +62,7 @@ class GazeSource(TruthSource):
             else:
                 self.images, self.clips = list(self.densities.files), self.densities.clips
             self.notes += self.densities.notes
+        self.baselines = open_baselines(options.get("baseline"), inputs.name, self.images)
         if options.get("references"):
             self.references = {CENTER_BIAS: center_bias, HUMAN: human}
             self.choices = (*DENSITY, "center_bandwidth")
@@ -101,10 +103,14 @@ class GazeSource(TruthSource):
             if not images:
                 raise SalmarkError(f"{self.recording.location} has no fixation on any image that has maps.")
             if self.references or not {"other images", "baseline"}.isdisjoint(needs):
-                self._gather_others(settings.protocol)
+                self._gather_others(has_human=settings.protocol.sigma is not None or counts_bits(plan, settings))
         self.densities = self.densities and self.densities.part(images)
         self.photos = photos if "photo" in needs else None
+        self.baselines = self.baselines and complete_baselines(self.baselines, images, self.notes)
         return images
+
+    def prepare(self, plan: Plan, settings: Settings, compute: Compute) -> None:
+        prepare_log_densities(plan, {image: found.shape for image, found in self.fixations.items()}, settings, compute)
 
     def part(self, images: Sequence[str]) -> "GazeSource":
         part = copy.copy(self)
@@ -112,10 +118,11 @@ class GazeSource(TruthSource):
         part.fixations = {image: self.fixations[image] for image in images if self.fixations}
         part.clip_crowds = {image: self.clip_crowds[image] for image in images if self.clip_crowds}
         part.densities, part.photos = (source and source.part(images) for source in (self.densities, self.photos))
+        part.baselines = self.baselines and self.baselines.part(images)
         return part
 
-    def load(self, image: str, protocol: FixationProtocol) -> tuple[Gaze, tuple[Any, bool]]:
-        """The facts are those of its density's file, and whether that is flat."""
+    def load(self, image: str, protocol: FixationProtocol) -> tuple[Gaze, tuple[Any, bool, Any]]:
+        """The facts are those of its density's file, whether that is flat, and those of its baseline's file."""
         path = self.densities.files[image] if self.densities else None
         density, facts = self.densities.read(image) if self.densities else (None, None)
         density = density if density is None else refuse_points(density, path)
@@ -132,17 +139,22 @@ class GazeSource(TruthSource):
             found["density"] = resized(density, shape, "bilinear")
         if self.photos is not None:
             found["photo"] = read_photo(self.photos.files[image], fit=shape)
-        return Gaze(shape, protocol, **found), (facts, density is not None and bool(density.min() == density.max()))
+        found["baseline"], of_baseline = self.baselines.read(image, shape) if self.baselines else (None, None)
+        is_flat = density is not None and bool(density.min() == density.max())
+        return Gaze(shape, protocol, **found), (facts, is_flat, of_baseline)
 
     def settle(self, facts: Mapping[str, Any]) -> list[str]:
-        if flat := [image for image, (_, is_flat) in facts.items() if is_flat]:
+        if flat := [image for image, (_, is_flat, _) in facts.items() if is_flat]:
             self.notes.append(
                 "Measures of the density have no value where it is flat, "
                 f"in {counted(len(flat), 'image')}: {some(flat)}."
             )
-        misread = self.densities.settle({image: found for image, (found, _) in facts.items()}) if self.densities else []
+        misread = self.densities.settle({image: found[0] for image, found in facts.items()}) if self.densities else []
         texts = [self.recording.description] if self.recording else []
         texts += [f"densities as {self.densities.reading.text}"] if self.densities and self.densities.reading else []
+        if self.baselines:
+            misread += self.baselines.settle({image: found[2] for image, found in facts.items()})
+            texts += [f"baseline as {self.baselines.reading.text}"] if self.baselines.reading else []
         self.reading = Reading("fixations" if self.recording else "densities", "; ".join(texts))
         return misread
 
@@ -166,7 +178,7 @@ class GazeSource(TruthSource):
         for finished, _ in enumerate(run_chunks(_write, chunks, compute, seconds=0.03 * len(images), memory=0), 1):
             compute.progress("Saving densities", min(finished * _CHUNK, len(images)), len(images))
 
-    def _gather_others(self, protocol: FixationProtocol) -> None:
+    def _gather_others(self, *, has_human: bool) -> None:
         """People look at nearly the same place in a clip's other frames, so those are no other images."""
         points = {image: Points(found.x, found.y, found.shape) for image, found in self.fixations.items()}
         self.crowd, frames = Crowd(points.values()), defaultdict(list)
@@ -180,10 +192,12 @@ class GazeSource(TruthSource):
                 raise SalmarkError(
                     f"The center bias comes from the other {others}, so --references needs at least two."
                 )
-            self.notes.append(f"Shuffled AUC and information gain need other {others}, so they have no value.")
-        if self.references and (
-            protocol.sigma is None or any(item.observers is None for item in self.fixations.values())
-        ):
+            self.notes.append(
+                f"Shuffled AUC needs other {others}, so it has no value."
+                if self.baselines
+                else f"Shuffled AUC and information gain need other {others}, so they have no value."
+            )
+        if self.references and (not has_human or any(item.observers is None for item in self.fixations.values())):
             self.references = {CENTER_BIAS: center_bias}
             self.notes.append("There is no human row: it needs --sigma, and a file that tells observers apart.")
 

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,17 +13,19 @@ from salmark.core.accumulator import Accumulator
 from salmark.core.dataset import Dataset
 from salmark.core.measure import Measure
 from salmark.core.options import Options, flag_of, given
+from salmark.core.settings import Settings
 from salmark.core.task import Task
 from salmark.errors import SalmarkError, counted
 from salmark.io import patterns
 from salmark.io.layout import Inputs
 from salmark.io.maps import MapReader
+from salmark.log_density import is_log_density
 from salmark.regions import notes
 from salmark.regions.confusion import selected_pixels
 from salmark.regions.extras.catalogue import SURFACES
 from salmark.regions.registry import MEASURES
-from salmark.tasks.fixations import catalogue
-from salmark.tasks.fixations.crowd import Baseline, Crowd, Points, Shape
+from salmark.tasks.fixations import catalogue, probabilistic
+from salmark.tasks.fixations.crowd import Crowd, Points, Shape
 from salmark.tasks.fixations.files.densities import refuse_points
 from salmark.tasks.fixations.files.typed import width_and_height
 from salmark.tasks.fixations.gaze import Gaze
@@ -35,14 +37,16 @@ _BLUR = ("sigma", "pixels_per_degree")
 _OF_POINTS = (
     *_BLUR,
     *("columns", "where", "keep_samples", "one_based", "origin", "swap_xy", "drop_first", "screen", "placement"),
-    *("references", "other_fixations", "baseline"),
+    *("references", "other_fixations", "other_maps", "baseline"),
 )
 _REFERENCES = {CENTER_BIAS: "The center bias alone scores", HUMAN: "Other observers score"}
 _REMEDIES = {
     "points": "fixation points, which densities do not hold. Pass --fixations",
     "density": "a density. Pass --sigma, the blur in pixels (24 is usual at 800×600), or --densities",
     "other images": "the fixations of other images. Pass --other-fixations",
+    "other maps": "the model's log densities of the other images. Pass --other-maps",
     "baseline": "a baseline. Pass --baseline or --other-fixations",
+    "observers": "other observers. Evaluate a file of fixations that tells them apart, or name the column in --columns",
 }
 
 
@@ -54,14 +58,26 @@ class FixationTask(Task):
     )
     protocols, measures = {item.name: item for item in PROTOCOLS}, {item.name: item for item in catalogue.MEASURES}
     sets, curves, references, remedies = catalogue.SETS, catalogue.CURVES, _REFERENCES, _REMEDIES
-    headline = ("auc", "shuffled_auc", "nss", "cc", "kl", "sim", "auc_judd", "info_gain", "rmse", "adaptive_f")
+    headline = (
+        *catalogue.OF_LOG_DENSITIES,
+        "auc",
+        "shuffled_auc",
+        "nss",
+        "cc",
+        "kl",
+        "sim",
+        "auc_judd",
+        "info_gain",
+        "rmse",
+        "adaptive_f",
+    )
     leads = ("nss", "cc")
 
     def open(
         self, inputs: Sequence[Inputs], protocol: FixationProtocol, options: Options, notes: list[str]
     ) -> tuple[list[GazeSource], FixationProtocol, list[str]]:
         has_densities, out = options["densities"] is not None, options.get("save_densities")
-        _refuse_strays(options, (*_OF_POINTS, "size"), has_densities)
+        _refuse_strays(options, (*_OF_POINTS, "size"))
         if out is not None:
             out = os.path.abspath(os.path.expanduser(out))
             out += "/{dataset}" * (len(inputs) > 1 and not patterns.has(out, "dataset"))
@@ -69,24 +85,24 @@ class FixationTask(Task):
         if not has_densities and not given(options, _BLUR):
             options = {**options, "sigma": _recognised_sigma(truths, inputs, notes)}
         protocol = replace(_with_blur(protocol, options, has_densities), drop_first=options["drop_first"])
+        protocol = protocol if options.get("baseline") is None else replace(protocol, baseline="given")
         if out is not None and protocol.density != "blurred":
             raise SalmarkError(
                 "--save-densities writes blurred fixations. Pass --fixations and --sigma, not --densities."
             )
         if protocol.density == "none" and options["measures"] is None:
             notes.append("For CC, SIM, KL and the measures of regions, pass --sigma PIXELS or --densities DIR.")
-        return (
-            truths,
-            protocol,
-            ["points"] * (options["fixations"] is None) + ["density"] * (protocol.density == "none"),
-        )
+        recorded = (points for truth in truths if truth.recording for points in truth.recording.points.values())
+        offers = {"points": options["fixations"] is not None, "density": protocol.density != "none"}
+        offers["observers"] = any(points.observers is not None for points in recorded)
+        return truths, protocol, [need for need, offer in offers.items() if not offer]
 
     def of_arrays(
         self, options: Options, shape: Shape, photo: np.ndarray | None, protocol: FixationProtocol
     ) -> tuple[Gaze, FixationProtocol, list[str]]:
         fixations, others, baseline = (options[name] for name in ("fixations", "other_fixations", "baseline"))
         density = options["density"]
-        _refuse_strays(options, _OF_POINTS, density is not None)
+        _refuse_strays(options, _OF_POINTS)
         protocol = _with_blur(protocol, options, density is not None)
         if density is not None:
             density = refuse_points(MapReader().read_alone(density, "The density"), "The density")
@@ -96,14 +112,22 @@ class FixationTask(Task):
             raise SalmarkError(f"The density is {density.shape}, but the image is {shape}. Check --size.")
         points = None if fixations is None else _points(fixations, shape, "fixations")
         crowd = Crowd([points, _points(others, shape, "other_fixations")]) if points and others is not None else None
-        if baseline is not None:
-            baseline = Baseline(MapReader().read_alone(baseline, "The baseline").astype(float), shape)
-        gaze = Gaze(shape, protocol, points=points, density=density, crowd=crowd, baseline=baseline, photo=photo)
-        offers = {"points": points, "density": gaze.has_density, "other images": crowd, "baseline": baseline or crowd}
-        return gaze, protocol, [need for need, offer in offers.items() if not offer]
+        found: dict[str, Any] = {"points": points, "density": density, "crowd": crowd, "photo": photo}
+        found["baseline"] = None if baseline is None else MapReader().read_alone(baseline, "The baseline")
+        gaze = Gaze(shape, protocol, other_maps=probabilistic.other_maps(options), **found)
+        has_baseline = baseline is not None or crowd
+        offers = {"points": points, "density": gaze.has_density, "other images": crowd, "baseline": has_baseline}
+        return gaze, protocol, ["observers", *(need for need, offer in offers.items() if not offer)]
 
     def map_reader(self, kind: str | None, model: str = "") -> MapReader:
-        return MapReader(kind, model, signed_are_logits=False)
+        return probabilistic.GazeMapReader(kind, model, signed_are_logits=False)
+
+    def suited(self, settings: Settings, options: Options, examples: Iterable[np.ndarray]) -> Settings:
+        if any(map(is_log_density, examples)):
+            return probabilistic.suited(settings, options)
+        if settings.protocol.density == "given" and given(options, _BLUR) and not options.get("references"):
+            raise SalmarkError("--sigma makes a density, and --densities gives one. Leave one of them out.")
+        return settings
 
     def on_region(self, measure: Measure) -> Measure:
         return catalogue.on_region(measure)
@@ -127,11 +151,9 @@ class FixationTask(Task):
 TASK = FixationTask()
 
 
-def _refuse_strays(options: Options, of_points: Sequence[str], has_density: bool) -> None:
+def _refuse_strays(options: Options, of_points: Sequence[str]) -> None:
     for name in given(options, of_points) if options["fixations"] is None else ():
         raise SalmarkError(f"{flag_of(name)} is for --fixations. Leave it out.")
-    if has_density and given(options, _BLUR) and not options.get("references"):
-        raise SalmarkError("--sigma makes a density, and --densities gives one. Leave one of them out.")
 
 
 def _recognised_sigma(truths: Sequence[GazeSource], inputs: Sequence[Inputs], notes: list[str]) -> float | None:
