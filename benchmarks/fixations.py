@@ -33,7 +33,7 @@ IN_PYTHON = (
 )
 
 
-def compare(options, folder, images, models):
+def write_fixations(options, table, images):
     width, height = width_and_height(options.size, "--size")
     recording = read_fixations(options.fixations)
     placed = recording.place(dict.fromkeys(recording.images, (height, width))).fixations.values()
@@ -42,12 +42,18 @@ def compare(options, folder, images, models):
         lines += [
             f"{index},{np.floor(x * 100) / 100},{np.floor(y * 100) / 100}" for x, y in zip(*points[:2], strict=True)
         ]
+    table.parent.mkdir(exist_ok=True)
+    table.write_text("\n".join(lines))
+    return width, height
+
+
+def compare(options, folder, images, models):
+    table = folder / "fixations.csv"
+    width, height = write_fixations(options, table, images)
     maps = [folder / f"model{model}" for model in range(models)]
     for target, source in zip(maps, cycle(options.maps)):
         for index, path in enumerate(islice(cycle(sorted(list_images(source, "map").files.values())), images)):
             link(Path(path), target / f"{index}.png")
-    table = folder / "fixations.csv"
-    table.write_text("\n".join(lines))
     job = [options.cores, table, width, height, options.sigma, *maps]
     theirs = timed([options.peer_python, PEERS / "pysaliency_fixations.py", *job], ONE_THREAD)
     command = [*SALMARK, "evaluate", *maps, "--fixations", table, "--size", options.size, "--sigma", options.sigma]

@@ -61,6 +61,9 @@ class Summariser:
             means[block] = scores.mean(axis=1)
             total = total + np.einsum("i,ij->j", weights[block], scores)
         means[~defined] = np.nan
+        if np.isinf(means).any():
+            # No spread, test or figure can hold an infinite score, and a mean without it would flatter the model.
+            return _Sweep(np.full(1, np.nan), np.full_like(means, np.nan), weights, pooling)
         if pooling is not None:
             curve = pooling.combine(self._mean_terms(pooling.terms, stack, columns, weights), self.protocol)[0]
         elif np.isnan(total).any() or not weights.any():

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _CENTER_BIAS_FLOOR = 1e-20
 """pysaliency's, counted in fixations that are spread over the image."""
+_RULED_OUT = math.log2(_CENTER_BIAS_FLOOR) + 1
 _GOLD_UNIFORM_SHARE, _GOLD_BASELINE_SHARE = 0.01, 0.1
 # Beyond so many σ, a kernel is nothing beside the uniform share.
 _GOLD_REACH = 8
@@ -26,32 +27,43 @@ def log_likelihood(pair: FixationPair) -> float:
     return float(pair.derived(_bits).mean())
 
 
-def info_gain(pair: FixationPair) -> float:
+def info_gain(pair: FixationPair) -> np.ndarray:
     """A log density is compared with the exact baseline. An ordinary map and its baseline get a uniform share."""
     gaze = pair.gaze
     if pair.log_density is not None:
-        return gain(log_likelihood(pair), gaze)
+        return info_gain_of(log_likelihood(pair), gaze)
     if gaze.baseline is None:
-        return math.nan
-    return log_likelihood(pair) - float(distributions.baseline_bits(gaze.baseline, gaze.pixels, pair.protocol).mean())
+        return np.array([np.nan, 0])
+    theirs = distributions.baseline_bits(gaze.baseline, gaze.pixels, pair.protocol).mean()
+    return np.array([log_likelihood(pair) - theirs, 0])
+
+
+def info_gain_of(bits: float, gaze: "Gaze") -> np.ndarray:
+    """The gain, and how many fixations the center bias rules out."""
+    ruled_out = np.count_nonzero(gaze.derived(baseline_bits) < _RULED_OUT) if gaze.given_baseline is None else 0
+    return np.array([_gain(bits, gaze), ruled_out])
 
 
 def gains(pair: FixationPair) -> np.ndarray:
     return gains_of(log_likelihood(pair), pair.gaze)
 
 
-def gain(bits: float, gaze: "Gaze") -> float:
+def _gain(bits: float, gaze: "Gaze") -> float:
     return bits - float(gaze.derived(baseline_bits).mean())
 
 
 def gains_of(bits: float, gaze: "Gaze") -> np.ndarray:
     """What these bits gain over the baseline, and what the gold standard gains. Neither counts without the other."""
-    found = np.array([[gain(bits, gaze)], [gain(gaze.derived(gold_bits), gaze)]])
+    found = np.array([[_gain(bits, gaze)], [_gain(gaze.derived(gold_bits), gaze)]])
     return found if np.isfinite(found[1, 0]) else np.full_like(found, np.nan)
 
 
+IN_BITS = (log_likelihood, info_gain, gains)
+
+
 def explained(gains: np.ndarray, *_: object) -> np.ndarray:
-    return gains[:, 0] / np.where(gains[:, 1] > 0, gains[:, 1], np.nan)
+    ours, gold = gains[:, 0], gains[:, 1]
+    return np.where(np.isinf(ours), ours, ours / np.where(gold > 0, gold, np.nan))
 
 
 def ratio_of_means(protocol: FixationProtocol) -> Pooling:

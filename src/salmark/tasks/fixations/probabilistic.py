@@ -1,12 +1,16 @@
 """What a run needs when models give log densities, or when the user gives a baseline."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
+from salmark.core.accumulator import Accumulator, chosen
+from salmark.core.dataset import Dataset
 from salmark.core.options import Location, Options
 from salmark.core.plan import Plan
 from salmark.core.settings import Settings
-from salmark.errors import SalmarkError, counted, some
+from salmark.errors import FileError, SalmarkError, counted, some
 from salmark.io import patterns
 from salmark.io.images import PIXEL_SUFFIXES
 from salmark.io.maps import MapReader
@@ -16,8 +20,9 @@ from salmark.io.readings import Reading, Survey
 from salmark.io.sources import Source, list_images
 from salmark.log_density import LogDensity, is_log_density
 from salmark.parallel.workers import Compute
-from salmark.tasks.fixations import catalogue
+from salmark.tasks.fixations import catalogue, likelihood
 from salmark.tasks.fixations.crowd import Shape
+from salmark.tasks.fixations.gaze import Gaze
 from salmark.tasks.fixations.mean_density import summed
 
 _BEST_MAPS = (
@@ -66,6 +71,34 @@ def prepare_log_densities(plan: Plan, shapes: dict[str, Shape], settings: Settin
                     f"{model}: its densities were not blurred for CC, KL and SIM. "
                     "Pass --sigma with the blur of --densities."
                 )
+
+
+def notes(accumulator: Accumulator, dataset: Dataset, images: Sequence[str]) -> Iterator[str]:
+    ruled_out = np.zeros(len(images))
+    for model, found in dataset.models.items():
+        tallies = accumulator.tallies(model)
+        in_bits = [tallies[tally] for tally in likelihood.IN_BITS if tally in tallies]
+        if in_bits and (names := chosen(images, np.isinf(in_bits[0].reshape(len(images), -1)[:, 0]))):
+            yield (
+                f"{model} gives a fixation the density 0 on {counted(len(names), 'image')}: {some(names)}. Its "
+                "log-likelihood is −∞, so its measures in bits have no value. Mix a little uniform density into it."
+            )
+        elif "info_gain_explained" in found.scores and np.isnan(found.scores["info_gain_explained"].value):
+            yield "Information gain explained has no value, because the other observers do not beat the baseline."
+        if likelihood.info_gain in tallies:
+            ruled_out = np.fmax(ruled_out, tallies[likelihood.info_gain][:, 1])
+    if names := chosen(images, ruled_out > 0):
+        yield (
+            f"The center bias is nearly 0 at {counted(int(ruled_out.sum()), 'fixation')}, far from all those of other "
+            f"images, in {some(names)}. Each gains a log density about 70 bits. "
+            "Pass a larger --center-bandwidth, or --baseline."
+        )
+
+
+def refuse_zeros(gaze: Gaze, origin: object) -> Gaze:
+    if gaze.log_baseline is not None and np.isinf(gaze.derived(likelihood.baseline_bits)).any():
+        raise FileError(origin, "is −∞ at a fixation, so any gain is infinite. Mix a little uniform density into it.")
+    return gaze
 
 
 def other_maps(options: Options) -> list[LogDensity]:

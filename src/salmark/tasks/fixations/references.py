@@ -47,5 +47,6 @@ def _in_bits(gaze: Gaze, talliers: Sequence[Tallier], mean_bits: Callable[[], fl
     if likelihood.log_likelihood not in talliers and likelihood.gains not in talliers:
         return {}
     bits = mean_bits()
-    found: dict[Tallier, Any] = {likelihood.log_likelihood: bits, likelihood.info_gain: likelihood.gain(bits, gaze)}
-    return found | ({likelihood.gains: likelihood.gains_of(bits, gaze)} if likelihood.gains in talliers else {})
+    from_bits = {likelihood.info_gain: likelihood.info_gain_of, likelihood.gains: likelihood.gains_of}
+    found: dict[Tallier, Any] = {tally: of(bits, gaze) for tally, of in from_bits.items() if tally in talliers}
+    return found | {likelihood.log_likelihood: bits}

@@ -31,7 +31,13 @@ from salmark.tasks.fixations.files.densities import lie_elsewhere, refuse_points
 from salmark.tasks.fixations.files.typed import fixation_options, width_and_height
 from salmark.tasks.fixations.gaze import Gaze
 from salmark.tasks.fixations.options import DENSITY, FixationProtocol
-from salmark.tasks.fixations.probabilistic import complete_baselines, counts_bits, open_baselines, prepare_log_densities
+from salmark.tasks.fixations.probabilistic import (
+    complete_baselines,
+    counts_bits,
+    open_baselines,
+    prepare_log_densities,
+    refuse_zeros,
+)
 from salmark.tasks.fixations.references import CENTER_BIAS, HUMAN, center_bias, human
 
 _CHUNK = 8
@@ -141,7 +147,8 @@ class GazeSource(TruthSource):
             found["photo"] = read_photo(self.photos.files[image], fit=shape)
         found["baseline"], of_baseline = self.baselines.read(image, shape) if self.baselines else (None, None)
         is_flat = density is not None and bool(density.min() == density.max())
-        return Gaze(shape, protocol, **found), (facts, is_flat, of_baseline)
+        gaze = refuse_zeros(Gaze(shape, protocol, **found), self.baselines and self.baselines.files[image])
+        return gaze, (facts, is_flat, of_baseline)
 
     def settle(self, facts: Mapping[str, Any]) -> list[str]:
         if flat := [image for image, (_, is_flat, _) in facts.items() if is_flat]:

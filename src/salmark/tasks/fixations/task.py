@@ -114,7 +114,8 @@ class FixationTask(Task):
         crowd = Crowd([points, _points(others, shape, "other_fixations")]) if points and others is not None else None
         found: dict[str, Any] = {"points": points, "density": density, "crowd": crowd, "photo": photo}
         found["baseline"] = None if baseline is None else MapReader().read_alone(baseline, "The baseline")
-        gaze = Gaze(shape, protocol, other_maps=probabilistic.other_maps(options), **found)
+        found["other_maps"] = probabilistic.other_maps(options)
+        gaze = probabilistic.refuse_zeros(Gaze(shape, protocol, **found), "The baseline")
         has_baseline = baseline is not None or crowd
         offers = {"points": points, "density": gaze.has_density, "other images": crowd, "baseline": has_baseline}
         return gaze, protocol, ["observers", *(need for need, offer in offers.items() if not offer)]
@@ -137,6 +138,7 @@ class FixationTask(Task):
         return [self.on_region(MEASURES["false_alarm"])] if is_due else []
 
     def notes(self, accumulator: Accumulator, dataset: Dataset, images: Sequence[str]) -> Iterator[str]:
+        yield from probabilistic.notes(accumulator, dataset, images)
         if (counts := catalogue.OnRegion(selected_pixels)) in accumulator.settings.talliers:
             yield from notes.on_empty_masks(accumulator, dataset, images)
             yield from notes.on_thresholds(accumulator, counts)
