@@ -15,7 +15,8 @@ from support import save
 import salmark
 from salmark import SalmarkError
 from salmark.log_density import LogDensity
-from salmark.tasks.fixations.products import blur_weights, product
+from salmark.tasks.fixations.multisets import Unsorted
+from salmark.tasks.fixations.products import blur_of
 
 TINY = {
     "A": np.log(np.array([[1, 1, 2, 1], [1, 6, 11, 2], [1, 2, 3, 1]]) / 32),
@@ -153,9 +154,18 @@ def test_resizing_interpolates_the_logarithms(rng):
 def test_blurs_are_scipys(rng):
     for _ in range(20):
         plane, sigma, is_mirrored = rng.random(rng.integers(1, 150, 2)), rng.uniform(0.1, 20), rng.random() < 0.5
-        found = product(blur_weights(len(plane), sigma, is_mirrored=is_mirrored), plane).T
+        found = blur_of(len(plane), sigma, is_mirrored=is_mirrored).times(plane).T
         expected = ndimage.gaussian_filter1d(plane, sigma, axis=0, mode="reflect" if is_mirrored else "constant")
         np.testing.assert_allclose(found, expected, rtol=1e-5)
+
+
+def test_ranks_without_sorting_are_plain_counts(rng):
+    odd = np.array([-np.inf, -1e308, -1, -0.0, 0, 5e-324, 1e-300, 1, 1 + 2e-16, 1e308])
+    for values in (odd, odd[1:], odd[3:], rng.normal(size=999).round(1), np.exp(rng.normal(size=999) * 50)):
+        for count in (1, 2, 3, 5, 300) * 6:
+            probes, counts = rng.choice(values, count), rng.integers(1, 4, len(values))
+            expected = [(values < probes[:, None]) @ counts, (values <= probes[:, None]) @ counts]
+            np.testing.assert_array_equal(Unsorted(values, counts).ranks(probes), expected)
 
 
 def test_images_of_several_sizes(tmp_path, rng):

@@ -19,7 +19,7 @@ class Density:
     def __init__(self, values: np.ndarray) -> None:
         self.values = frozen(values.astype(np.float32, copy=False))
         self.low, self.high = float(self.values.min()), float(self.values.max())
-        self.total, self.squares = _sums(self.values.reshape(-1), self.values.reshape(-1))
+        self.total, self.squares = sums(self.values, self.values)
         self.mean: float = self.total / values.size
 
     @cached_property
@@ -28,8 +28,8 @@ class Density:
         import cv2
 
         # OpenCV's logarithm is four times as fast as NumPy's.
-        logarithms = cv2.log(self.values + np.float32(1e-30)).reshape(-1)
-        return _sums(self.values.reshape(-1), frozen(logarithms))[1] / self.total - math.log(self.total)
+        logarithms = cv2.log(self.values + np.float32(1e-30))
+        return sums(self.values, logarithms)[1] / self.total - math.log(self.total)
 
     @cached_property
     def area(self) -> float:
@@ -108,11 +108,15 @@ def _add(target: np.ndarray, at: int, source: np.ndarray, start: int, count: int
         target[uint64(at) + step] += weight * source[uint64(start) + step]
 
 
+def sums(values: np.ndarray, factors: np.ndarray, offset: float = 0, factors_offset: float = 0) -> tuple[float, float]:
+    """Σ values and Σ (values − offset)·(factors − factors_offset), in float64."""
+    return _sums(frozen(values).reshape(-1), frozen(factors).reshape(-1), float(offset), float(factors_offset))
+
+
 @summing_kernel
-def _sums(values: np.ndarray, factors: np.ndarray) -> tuple[float, float]:
-    """Σ values and Σ values·factors, in float64."""
+def _sums(values: np.ndarray, factors: np.ndarray, offset: float, factors_offset: float) -> tuple[float, float]:
     total = products = 0.0
     for index in range(len(values)):
         total += np.float64(values[index])
-        products += np.float64(values[index]) * np.float64(factors[index])
+        products += (np.float64(values[index]) - offset) * (np.float64(factors[index]) - factors_offset)
     return total, products

@@ -10,6 +10,7 @@ from salmark.jit import summing_kernel
 from salmark.regions.confusion import selected_pixels
 from salmark.regions.tally import BINARY
 from salmark.tasks.fixations.crowd import Baseline
+from salmark.tasks.fixations.density import sums
 from salmark.tasks.fixations.options import FixationProtocol
 from salmark.tasks.fixations.pair import FixationPair
 
@@ -25,8 +26,11 @@ class _Distribution:
         is_blank = mean <= self.floor
         self.scale, self.flat = (0.0, 1 / size) if is_blank else (1 / (size * (mean - self.floor)), 0.0)
 
-    def __call__(self, values: np.ndarray) -> np.ndarray:
-        return np.subtract(values, self.floor, dtype=np.float64) * self.scale + self.flat
+    def __call__(self, values: np.ndarray, plus: float = 0) -> np.ndarray:
+        above = np.subtract(values, self.floor, dtype=np.float64) if self.floor else values
+        chances = np.multiply(above, self.scale, dtype=np.float64)
+        chances += self.flat + plus
+        return chances
 
 
 def _of_map(pair: FixationPair, *, from_minimum: bool) -> _Distribution:
@@ -53,7 +57,13 @@ def cc(pair: FixationPair) -> float:
 
 
 def _covariation(pair: FixationPair) -> float:
-    return float(((pair.levels.values - pair.moments[0]) * pair.levels.mass).sum())
+    return _by_mass(pair, pair.levels.values, pair.moments[0])
+
+
+def _by_mass(pair: FixationPair, terms: np.ndarray, offset: float = 0) -> float:
+    """Σ (terms − offset)·G, for one term at each level."""
+    assert pair.levels.mass is not None
+    return sums(terms, pair.levels.mass, offset)[1]
 
 
 def rmse(pair: FixationPair) -> float:
@@ -108,8 +118,8 @@ def kl(pair: FixationPair) -> float:
     density, levels = pair.gaze.density, pair.levels
     if density.total == 0:
         return math.nan
-    logarithms = np.log(_of_map(pair, from_minimum=False)(levels.values) + pair.protocol.epsilon)
-    return max(0.0, density.negative_entropy - float((logarithms * levels.mass).sum()) / density.total)
+    chances = _of_map(pair, from_minimum=False)(levels.values, plus=pair.protocol.epsilon)
+    return max(0.0, density.negative_entropy - _by_mass(pair, np.log(chances, out=chances)) / density.total)
 
 
 def map_bits(pair: FixationPair) -> np.ndarray:

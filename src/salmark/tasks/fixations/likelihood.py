@@ -10,7 +10,7 @@ from salmark.tasks.fixations import distributions
 from salmark.tasks.fixations.crowd import Points
 from salmark.tasks.fixations.options import FixationProtocol
 from salmark.tasks.fixations.pair import FixationPair
-from salmark.tasks.fixations.products import kept_blur_weights, product
+from salmark.tasks.fixations.products import Band, blur_of
 
 if TYPE_CHECKING:
     from salmark.tasks.fixations.gaze import Gaze
@@ -93,13 +93,13 @@ def center_bias_bits(gaze: "Gaze") -> np.ndarray:
     if gaze.crowd is None:
         return np.full(len(gaze.pixels), np.nan)
     size = math.prod(gaze.shape)
-    counts = np.bincount(*gaze.crowd.pool(gaze.shape, distinct=False), size).astype(np.float32)
+    counts, (pixels, weights) = np.zeros(size, np.float32), gaze.crowd.pool(gaze.shape, distinct=False)
+    np.add.at(counts, pixels, weights.astype(np.float32))
     own, own_counts = gaze.excluded(distinct=True)
     counts[own] -= own_counts
     total, blurred, places = gaze.crowd.count - own_counts.sum(), counts.reshape(gaze.shape), []
     for side, (lines, place) in zip(gaze.shape, _distinct_lines(gaze.pixels, gaze), strict=True):
-        weights = kept_blur_weights(side, gaze.protocol.center_bandwidth * side, is_mirrored=True)
-        blurred = product(weights[lines], blurred)
+        blurred = blur_of(side, gaze.protocol.center_bandwidth * side, is_mirrored=True).rows(lines).times(blurred)
         places.append(place)
     return np.log2((blurred[tuple(places)].astype(np.float64) * size + _CENTER_BIAS_FLOOR) / total)
 
@@ -129,7 +129,7 @@ def _others_kernels(gaze: "Gaze", observers: np.ndarray) -> np.ndarray:
     for person in np.unique(observers):
         chosen = np.flatnonzero(observers == person)
         down, across = _bells(points.y[chosen], gaze.shape[0], sigma), _bells(points.x[chosen], gaze.shape[1], sigma)
-        part = product(down[:, rows].T, across[:, columns])
+        part = Band.of(down[:, rows].T).times(across[:, columns])
         own[chosen] = part[column_of[chosen], row_of[chosen]]
         own_mass[chosen] = person_mass = (down.sum(axis=1) * across.sum(axis=1)).sum()
         everyone += part

@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from salmark.arrays import frozen
 from salmark.errors import SalmarkError
 from salmark.io.sources import Source
+from salmark.jit import kernel
 from salmark.log_density import LogDensity, is_log_density, neighbours
 from salmark.parallel.workers import Compute, run_chunks
 from salmark.tasks.fixations.crowd import Shape
@@ -30,20 +32,23 @@ class DensitySum:
         self.largest, self.rest, self.count = np.zeros(grid), np.zeros(grid), 0
 
     def add(self, density: LogDensity) -> None:
-        self._add(self._on_grid(density))
+        fitted = density.resized(self.rest.shape)
+        self._add(fitted, 1 / fitted.total)
         self.count += 1
 
     def join(self, other: "DensitySum") -> None:
-        self._add(other.largest)
+        self._add(other.largest, 1.0)
         self.rest += other.rest
         self.count += other.count
 
     def log_ratios(self, density: LogDensity) -> Callable[[np.ndarray], np.ndarray]:
         """A function from pixels to the logarithm of one of its terms over the mean of the others."""
-        grid, own = self.rest.shape, self._on_grid(density).reshape(-1)
+        grid = self.rest.shape
+        fitted = density.resized(grid)
 
         def log_mean(cells: np.ndarray) -> np.ndarray:
-            others = self.rest.reshape(-1)[cells] + (self.largest.reshape(-1)[cells] - own[cells])
+            own = fitted.reshape(-1)[cells] * (1 / fitted.total)
+            others = self.rest.reshape(-1)[cells] + (self.largest.reshape(-1)[cells] - own)
             return np.log(np.maximum(others / (self.count - 1), np.finfo(np.float64).tiny))
 
         def interpolated(pixels: np.ndarray) -> np.ndarray:
@@ -63,13 +68,16 @@ class DensitySum:
 
         return ratios
 
-    def _on_grid(self, density: LogDensity) -> np.ndarray:
-        fitted = density.resized(self.rest.shape)
-        return fitted / fitted.total
+    def _add(self, values: np.ndarray, scale: float) -> None:
+        _add_terms(self.largest.reshape(-1), self.rest.reshape(-1), frozen(values).reshape(-1), scale)
 
-    def _add(self, terms: np.ndarray) -> None:
-        self.rest += np.minimum(self.largest, terms)
-        np.maximum(self.largest, terms, out=self.largest)
+
+@kernel
+def _add_terms(largest: np.ndarray, rest: np.ndarray, values: np.ndarray, scale: float) -> None:
+    for index in range(len(values)):
+        term = values[index] * scale
+        rest[index] += min(largest[index], term)
+        largest[index] = max(largest[index], term)
 
 
 @dataclass

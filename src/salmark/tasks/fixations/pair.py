@@ -11,45 +11,15 @@ from salmark.core.pair import Pair
 from salmark.jit import kernel
 from salmark.log_density import is_log_density
 from salmark.regions.mask import MaskPair
+from salmark.tasks.fixations.density import sums
+from salmark.tasks.fixations.multisets import Unsorted, Values
 from salmark.tasks.fixations.options import FixationProtocol
-from salmark.tasks.fixations.products import kept_blur_weights, product
+from salmark.tasks.fixations.products import blur_of
 
 if TYPE_CHECKING:
     from salmark.tasks.fixations.gaze import Gaze
 
 _LEVELS = np.arange(256.0)
-
-
-class Values(NamedTuple):
-    """A multiset of a map's values, in ascending order."""
-
-    values: np.ndarray
-    before: np.ndarray | None = None
-    """How many come before each entry, and then how many there are. None if each entry is one."""
-
-    @classmethod
-    def counted(cls, values: np.ndarray, counts: np.ndarray) -> "Values":
-        before = np.zeros(len(counts) + 1, np.int64)
-        np.cumsum(counts, out=before[1:])
-        return cls(values, before)
-
-    @classmethod
-    def of(cls, values: np.ndarray, counts: np.ndarray | None = None) -> "Values":
-        """From values in any order."""
-        if counts is None:
-            return cls(np.sort(values, kind="stable" if values.itemsize < 4 else None))
-        order = values.argsort()
-        return cls.counted(values[order], counts[order])
-
-    @property
-    def size(self) -> int:
-        return len(self.values) if self.before is None else int(self.before[-1])
-
-    def ranks(self, probes: np.ndarray) -> np.ndarray:
-        """How many values are below each probe, and how many are at most that, shaped 2 × probes."""
-        probes = probes.astype(self.values.dtype, copy=False)
-        places = np.array([self.values.searchsorted(probes, "left"), self.values.searchsorted(probes, "right")])
-        return places if self.before is None else self.before[places]
 
 
 class Levels(NamedTuple):
@@ -59,10 +29,6 @@ class Levels(NamedTuple):
     counts: np.ndarray | None
     """None if each value is one pixel's."""
     mass: np.ndarray | None
-
-    def total(self, terms: np.ndarray) -> float:
-        """Sum one term for each value over the pixels."""
-        return float((terms if self.counts is None else terms * self.counts).sum())
 
 
 class FixationPair(Pair):
@@ -86,7 +52,7 @@ class FixationPair(Pair):
     def levels(self) -> Levels:
         density = self.gaze.density.values.reshape(-1) if self.gaze.has_density else None
         if self.values.dtype != np.uint8:
-            return Levels(self.flat.astype(np.float64, copy=False), None, density)
+            return Levels(self.flat if self.flat.dtype.kind == "f" else self.flat.astype(np.float32), None, density)
         counts, mass = _by_level(self.flat, density)
         used = np.flatnonzero(counts)
         return Levels(_LEVELS[used], counts[used], mass[used])
@@ -102,30 +68,36 @@ class FixationPair(Pair):
         low, high = self.extremes
         if low == high:
             return low, 0.0
-        mean = self.levels.total(self.levels.values) / self.flat.size
-        return mean, self.levels.total(np.square(self.levels.values - mean))
+        values, counts, _ = self.levels
+        if counts is None:
+            mean = sums(values, values)[0] / len(values)
+            return mean, sums(values, values, mean, mean)[1]
+        mean = float((values * counts).sum()) / self.flat.size
+        return mean, float((np.square(values - mean) * counts).sum())
 
     @cached_property
-    def everywhere(self) -> Values:
+    def everywhere(self) -> Values | Unsorted:
         values, counts, _ = self.levels
-        return Values(np.sort(self.flat)) if counts is None else Values.counted(values, counts)
+        return Unsorted(values.astype(np.float64, copy=False)) if counts is None else Values.counted(values, counts)
 
     @cached_property
     def fixated(self) -> np.ndarray:
         """The values at the fixations, ascending."""
         return self.at(self.gaze.pixels).values
 
-    def at(self, pixels: np.ndarray, counts: np.ndarray | None = None) -> Values:
-        if counts is not None and self.values.dtype == np.uint8:
+    def at(self, pixels: np.ndarray, counts: np.ndarray | None = None) -> Values | Unsorted:
+        if counts is None:
+            return Values(np.sort(self.flat[pixels], kind="stable" if self.flat.itemsize < 4 else None))
+        if self.values.dtype == np.uint8:
             return Values.counted(_LEVELS, _levels_at(self.flat, pixels, frozen(counts)))
-        return Values.of(self.flat[pixels], counts)
+        return Unsorted(self.flat[pixels], counts)
 
 
 def _blurred(pair: FixationPair) -> FixationPair:
     # Smaller numbers are nothing beside KL's ε, and some processors are slow with them.
     plane = np.maximum(pair.values, 1e-25, dtype=np.float32)
     for side in pair.gaze.shape:
-        plane = product(kept_blur_weights(side, pair.protocol.sigma, is_mirrored=False), plane)
+        plane = blur_of(side, pair.protocol.sigma, is_mirrored=False).times(plane)
     return FixationPair(plane, pair.gaze, pair.protocol)
 
 

@@ -6,7 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 from salmark.log_density import LogDensity
-from salmark.tasks.fixations.pair import FixationPair, Values
+from salmark.tasks.fixations.multisets import Unsorted, Values
+from salmark.tasks.fixations.pair import FixationPair
 
 _FALSE_POSITIVE_RATES = np.linspace(0, 1, 256)
 # In MIT's code, rounding puts the thresholds 0.3, 0.6 and 0.7 just above a value that lies on them.
@@ -53,8 +54,8 @@ def shuffled_auc(pair: FixationPair) -> float:
     if density is not None and not is_exact:
         pair, density = FixationPair(_ratio_map(density), gaze, pair.protocol), None
 
-    def at(pixels: np.ndarray, counts: np.ndarray | None = None) -> Values:
-        return pair.at(pixels, counts) if density is None else Values.of(log_ratios(pixels), counts)
+    def at(pixels: np.ndarray, counts: np.ndarray | None = None) -> Values | Unsorted:
+        return pair.at(pixels, counts) if density is None else Unsorted(log_ratios(pixels), counts)
 
     log_ratios = density.others.log_ratios(density) if density is not None else np.asarray
     pixels, counts = gaze.crowd.pool(gaze.shape, distinct=not is_exact)
