@@ -126,7 +126,8 @@ class FixationTask(Task):
     def suited(self, settings: Settings, options: Options, examples: Iterable[np.ndarray]) -> Settings:
         if any(map(is_log_density, examples)):
             return probabilistic.suited(settings, options)
-        if settings.protocol.density == "given" and given(options, _BLUR) and not options.get("references"):
+        is_idle = settings.protocol.density == "given" and given(options, _BLUR) and not options.get("references")
+        if is_idle and settings.measures:
             raise SalmarkError("--sigma makes a density, and --densities gives one. Leave one of them out.")
         return settings
 
@@ -146,6 +147,8 @@ class FixationTask(Task):
 
     def methods(self, protocol: FixationProtocol) -> Iterator[str]:
         yield f"A map of another size was resized to its truth ({protocol.resizing})."
+        if protocol.baseline == "given":
+            yield "Information gain is relative to a given baseline."
         if protocol.density == "blurred" and protocol.sigma:
             yield f"Densities were made by blurring the fixations with a Gaussian of σ = {protocol.sigma:g} px."
 
