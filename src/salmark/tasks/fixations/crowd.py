@@ -64,7 +64,7 @@ class Crowd:
         )
         merged = [_merged(group, self._keeps_fractions) for group in by_shape.values()]
         self._x, self._y, self._counts = (np.concatenate(column) for column in zip(*merged, strict=True))
-        self._shapes = list(by_shape)
+        self._shapes = np.array(list(by_shape))
         self._ends = np.cumsum([len(x) for x, _, _ in merged])
         self._kept_cells = None if within else self._cells()
         self._pools: dict[tuple[Shape, bool], tuple[np.ndarray, np.ndarray]] = {}
@@ -77,7 +77,7 @@ class Crowd:
         if (shape, distinct) not in self._pools:
             if len(self._pools) == _CACHED_SIZES:
                 del self._pools[next(iter(self._pools))]
-            pixels, counts = _scaled(self._x, self._y, self._ends, np.array(self._shapes, float), *shape), self._counts
+            pixels, counts = _scaled(self._x, self._y, self._ends, self._shapes, *shape), self._counts
             if distinct:
                 pixels, position = np.unique(pixels, return_inverse=True)
                 counts = np.bincount(position, counts).astype(np.int32)
@@ -95,7 +95,7 @@ class Crowd:
 
     def _cells(self) -> np.ndarray:
         cells = np.zeros(_CELLS * _CELLS)
-        for shape, start, stop in zip(self._shapes, [0, *self._ends], self._ends, strict=False):
+        for shape, start, stop in zip(self._shapes.tolist(), [0, *self._ends], self._ends, strict=False):
             points = Points(self._x[start:stop], self._y[start:stop], shape)
             cells += _cell_counts(points.pixels(), shape, self._counts[start:stop])
         return cells
@@ -133,10 +133,11 @@ def _cell_counts(pixels: np.ndarray, shape: Shape, counts: np.ndarray | None) ->
 @kernel
 def _scaled(x: np.ndarray, y: np.ndarray, ends: np.ndarray, shapes: np.ndarray, height: int, width: int) -> np.ndarray:
     pixels = np.empty(len(x), np.int32)
-    start = 0
+    start, last_row, last_column = 0, np.int32(height - 1), np.int32(width - 1)
     for group in range(len(ends)):
         down, across = height / shapes[group, 0], width / shapes[group, 1]
         for index in range(np.uint64(start), np.uint64(ends[group])):
-            pixels[index] = min(int(y[index] * down), height - 1) * width + min(int(x[index] * across), width - 1)
+            row, column = np.int32(y[index] * down), np.int32(x[index] * across)
+            pixels[index] = min(row, last_row) * width + min(column, last_column)
         start = ends[group]
     return pixels
