@@ -10,7 +10,7 @@ import numpy as np
 
 from salmark.core.dataset import Dataset
 from salmark.core.measure import Measure, Tallier
-from salmark.core.pair import Truth
+from salmark.core.pair import Pair, Truth
 from salmark.core.settings import Settings
 from salmark.core.summarising import Summariser
 from salmark.errors import FileError, MissingExtraError, SalmarkError, counted, some
@@ -48,9 +48,13 @@ class Accumulator:
     def add_truth(self, row: int, truth: Truth) -> None:
         self.truths[row] = truth.share, truth.digest(), truth.shape
 
-    def add_map(self, row: int, model: str, values: np.ndarray, truth: Truth, origin: object) -> None:
-        tallies = _tallies(self.settings, values, truth, origin)
+    def add_map(
+        self, row: int, model: str, values: np.ndarray, truth: Truth, origin: object, previous: Pair | None = None
+    ) -> Pair | None:
+        """Returns the pair, which is the next frame's `previous`."""
+        pair, tallies = _tallies(self.settings, values, truth, origin, previous)
         self.add_tallies(row, model, tallies, fit_of(values.shape, truth.shape))
+        return pair
 
     def add_tallies(self, row: int, model: str, tallies: Sequence[Any], fit: Fit = Fit.SAME) -> None:
         if model not in self.stacks:
@@ -117,7 +121,7 @@ class Accumulator:
 def score_alone(settings: Settings, values: np.ndarray, truth: Truth, origin: object) -> dict[str, float]:
     """Each measure's score as it would be in a data set of this one image, without the cost of making one."""
     protocol, share = settings.protocol, truth.share
-    tallies = dict(zip(settings.talliers, _tallies(settings, values, truth, origin), strict=True))
+    tallies = dict(zip(settings.talliers, _tallies(settings, values, truth, origin)[1], strict=True))
     curves: dict[Any, np.ndarray] = {}
     scores = dict.fromkeys((measure.name for measure in settings.measures), math.nan)
     for measure in () if share == 0 and protocol.skips_empty else settings.measures:
@@ -143,12 +147,18 @@ def fit_of(shape: tuple[int, ...], wanted: tuple[int, int]) -> Fit:
     return Fit.TRANSPOSED if abs(math.log(shape[0] * wanted[0] / (shape[1] * wanted[1]))) < 0.02 else Fit.RESHAPED
 
 
-def _tallies(settings: Settings, values: np.ndarray, truth: Truth, origin: object) -> list[Any]:
+def _tallies(
+    settings: Settings, values: np.ndarray, truth: Truth, origin: object, previous: Pair | None = None
+) -> tuple[Pair | None, list[Any]]:
     if not settings.talliers:
-        return []
+        return None, []
     try:
         pair = truth.pair(values, settings.protocol)
-        return [tally(pair) for tally in settings.talliers]
+        pair.previous = previous
+        tallies = [tally(pair) for tally in settings.talliers]
+        # Or a clip's last frame would keep all the others in memory.
+        pair.previous = None
+        return pair, tallies
     except (FileError, MissingExtraError):
         raise
     except SalmarkError as error:

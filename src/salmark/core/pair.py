@@ -25,6 +25,8 @@ class Pair(_Deriving):
 
     values: np.ndarray
     """The map at the truth's size: uint8, uint16, float32 or float64."""
+    previous: "Self | None" = None
+    """Of the frame before it in its clip, if a measure requires "video"."""
 
 
 class Truth(_Deriving, ABC):

@@ -22,6 +22,8 @@ class Plan:
     """The images that are tried for mistakes."""
     seeds: dict[str, list[str]] = field(default_factory=dict)
     """For a model that was trained several times, the names in `maps` of its runs."""
+    previous: dict[str, str] = field(default_factory=dict)
+    """By frame, the one before it in its clip, if a measure needs that."""
 
     @property
     def locations(self) -> list[str]:
@@ -29,5 +31,8 @@ class Plan:
 
     def part(self, images: Sequence[str]) -> "Plan":
         """What a worker needs to score these images."""
-        maps = {model: source.part(images) for model, source in self.maps.items()}
-        return Plan(self.name, list(images), self.truth.part(images), maps, probed=self.probed.intersection(images))
+        previous = {image: self.previous[image] for image in images if image in self.previous}
+        needed = list(dict.fromkeys([*images, *previous.values()]))
+        maps = {model: source.part(needed) for model, source in self.maps.items()}
+        probed = self.probed.intersection(images)
+        return Plan(self.name, list(images), self.truth.part(needed), maps, probed=probed, previous=previous)

@@ -11,7 +11,7 @@ from salmark.core.task import Task
 from salmark.errors import SalmarkError
 from salmark.statistics.paired import Testing
 
-_FOR_PHOTOS = {"photo": "the photos. Pass --images"}
+_REMEDIES = {"photo": "the photos. Pass --images", "video": "clips in folders. Put {clip} in the path to the truth"}
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Settings:
         """A default measure that requires something lacking is left out; a named one is an error."""
         for need in () if self.is_default_set else lacking:
             if name := next((measure.name for measure in self.measures if need in measure.requires), None):
-                raise SalmarkError(f"The measure {name} needs { {**_FOR_PHOTOS, **self.task.remedies}[need] }.")
+                raise SalmarkError(f"The measure {name} needs { {**_REMEDIES, **self.task.remedies}[need] }.")
         possible = [measure for measure in self.measures if set(lacking).isdisjoint(measure.requires)]
         return replace(self, measures=possible, lacking=lacking)
 

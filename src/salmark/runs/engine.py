@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 
 from salmark.core.accumulator import Accumulator
 from salmark.core.dataset import Dataset
 from salmark.core.mistakes import Probe, probe, suspicions
 from salmark.core.options import Location
+from salmark.core.pair import Pair
 from salmark.core.plan import Plan
 from salmark.core.settings import Settings
 from salmark.errors import FileError, SalmarkError
@@ -22,6 +23,8 @@ _PAIR_SECONDS_PER_MEGAPIXEL = 0.003
 _SHORT_CHUNK_SECONDS, _LONG_CHUNK_SECONDS = 0.04, 0.4
 _CHUNKS = 300
 _ROWS_IN_A_REFERENCE = 20
+# Each chunk also reads the frame before its first.
+_FEWEST_FRAMES = 8
 
 
 @dataclass
@@ -96,6 +99,7 @@ def _settle(plan: Plan, found: _Findings) -> list[int]:
     """The rows that must be scored again. What went wrong with them may have been due to the reading."""
     again = {*plan.truth.settle(found.facts[None])}
     again.update(image for model, source in plan.maps.items() for image in source.settle(found.facts[model]))
+    again |= {image for image, earlier in plan.previous.items() if earlier in again}
     found.errors = {image: errors for image, errors in found.errors.items() if image not in again}
     return [row for row, image in enumerate(plan.images) if image in again]
 
@@ -113,7 +117,7 @@ def _fill(
         seconds, memory = seconds + per_image * len(wanted), max(memory, largest)
         total += len(wanted) * max(1, len(plan.maps))
         chunk_seconds = min(max(_SHORT_CHUNK_SECONDS, per_image * len(wanted) / _CHUNKS), _LONG_CHUNK_SECONDS)
-        step = max(1, round(chunk_seconds / per_image))
+        step = max(_FEWEST_FRAMES if plan.previous else 1, round(chunk_seconds / per_image))
         for share in (list(wanted[start : start + step]) for start in range(0, len(wanted), step)):
             chunks.append((plan.part([plan.images[row] for row in share]), settings))
             places.append((whole, share))
@@ -136,7 +140,11 @@ def _tally(chunk: tuple[Plan, Settings]) -> _Findings:
     plan, settings = chunk
     accumulator = Accumulator(settings, len(plan.images))
     found = _Findings(accumulator, {owner: {} for owner in (None, *plan.maps)})
+    pairs: dict[str, Pair | None] = {}
     for row, image in enumerate(plan.images):
+        earlier = plan.previous.get(image)
+        if not row or earlier != plan.images[row - 1]:
+            pairs = {} if earlier is None else _pairs_of(plan, earlier, settings)
         truth = None
         errors: list[FileError] = []
         with collecting(errors):
@@ -148,12 +156,24 @@ def _tally(chunk: tuple[Plan, Settings]) -> _Findings:
             with collecting(errors):
                 values, found.facts[model][image] = source.read(image, None if truth is None else truth.shape)
                 if truth is not None:
-                    accumulator.add_map(row, model, values, truth, source.files[image])
+                    pair = accumulator.add_map(row, model, values, truth, source.files[image], pairs.get(model))
+                    pairs[model] = pair if plan.previous else None
                     if image in plan.probed:
                         found.probes.setdefault(model, {})[image] = probe(values, truth)
         if errors:
             found.errors[image] = errors
     return found
+
+
+def _pairs_of(plan: Plan, image: str, settings: Settings) -> dict[str, Pair | None]:
+    """By model. A bad file is reported where its own frame is scored."""
+    with suppress(SalmarkError):
+        truth = plan.truth.load(image, settings.protocol)[0]
+        return {
+            model: truth.pair(source.read(image, truth.shape)[0], settings.protocol)
+            for model, source in plan.maps.items()
+        }
+    return {}
 
 
 def _cost_of_an_image(plan: Plan, settings: Settings) -> tuple[float, int]:

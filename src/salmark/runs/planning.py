@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any, get_args
 
 import numpy as np
@@ -139,6 +140,10 @@ def _plan(inputs: Inputs, truth: TruthSource, settings: Settings, options: Optio
         inputs.name, images, truth, maps, photos, _origin(inputs, settings.task, options), notes, seeds=inputs.seeds
     )
     plan.images = truth.narrow(plan, settings)
+    if "video" in settings.needs:
+        plan.previous = {
+            late: early for early, late in pairwise(plan.images) if truth.clips[early] == truth.clips[late]
+        }
     if not options["as_given"]:
         plan.probed = frozenset(plan.images[:: -(-len(plan.images) // PROBES)])
         for model, source in maps.items():
