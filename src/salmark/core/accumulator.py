@@ -12,7 +12,6 @@ from salmark.core.dataset import Dataset
 from salmark.core.measure import Measure, Tallier
 from salmark.core.pair import Pair, Truth
 from salmark.core.settings import Settings
-from salmark.core.summarising import Summariser
 from salmark.errors import FileError, MissingExtraError, SalmarkError, counted, some
 from salmark.io.sources import image_key
 
@@ -91,7 +90,7 @@ class Accumulator:
                 raise SalmarkError(f"Every mask of {name} is empty, and this protocol leaves empty masks out.")
         names = [images[row] for row in rows.tolist()]
         clips = None if clips is None else [clips[row] for row in rows.tolist()]
-        summariser = Summariser(rows, self.shares, self.settings, clips)
+        summariser = task.summariser(rows, self.shares, self.settings, clips)
         measures = self.measures(rows)
         models = {model: summariser.summarise(self.tallies(model), measures, task.curves) for model in self.stacks}
         digests = self.truths["digest"][rows]

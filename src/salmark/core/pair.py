@@ -61,3 +61,7 @@ class Truth(_Deriving, ABC):
     @abstractmethod
     def picture(self) -> np.ndarray:
         """H×W uint8, to show people."""
+
+    def shown(self, values: Any) -> np.ndarray:
+        """A prediction as grey levels that mean what those of `picture` do."""
+        return np.asarray(values)

@@ -41,6 +41,11 @@ class Protocol:
         """Whether such an image counts even in the measures that need an object."""
         return False
 
+    @property
+    def trim_frames(self) -> int:
+        """So many frames at each end of a clip are never scored."""
+        return 0
+
     def choices(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)[1:]}
 

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from salmark.core.dataset import ModelScores, Scores
 from salmark.core.measure import Derivation, Measure, Pooling, Quantity, Tallier
-from salmark.core.settings import Settings
 from salmark.statistics.resampling import bootstrap_counts
+
+if TYPE_CHECKING:
+    from salmark.core.settings import Settings
 
 # Formulas run on this many numbers at a time, which stay in the processor's cache.
 _BLOCK = 16384
@@ -26,7 +28,7 @@ class _Sweep(NamedTuple):
 class Summariser:
     """Summarises any model on some rows of a data set's tallies."""
 
-    def __init__(self, rows: np.ndarray, shares: np.ndarray, settings: Settings, clips: Sequence[str] | None) -> None:
+    def __init__(self, rows: np.ndarray, shares: np.ndarray, settings: "Settings", clips: Sequence[str] | None) -> None:
         self.rows, self.shares, self.protocol, self.seed = rows, shares[rows], settings.protocol, settings.testing.seed
         self.sample_of = np.arange(len(rows)) if clips is None else np.unique(clips, return_inverse=True)[1]
         self.pools_frames = settings.video.pool_frames and clips is not None

@@ -10,6 +10,7 @@ from salmark.core.measure import Measure, Quantity, Tallier
 from salmark.core.options import Options
 from salmark.core.pair import Truth
 from salmark.core.protocol import Protocol
+from salmark.core.summarising import Summariser
 from salmark.errors import SalmarkError
 from salmark.io.layout import Inputs
 from salmark.io.maps import MapReader
@@ -105,6 +106,8 @@ class Task(ABC):
     """The rows that are no models, each with the words that introduce its score."""
     remedies: Mapping[str, str] = {}
     """For what a measure may require, how to give it."""
+    unit = "clip"
+    """What weighs the same in the score of a video data set."""
 
     @abstractmethod
     def open(
@@ -131,6 +134,15 @@ class Task(ABC):
     def prediction_of(self, values: Any, reader: Reader, photo: np.ndarray | None, options: Options) -> Any:
         """The same for one image in memory."""
         return reader.read_alone(values, "The map")
+
+    def summariser(
+        self, rows: np.ndarray, shares: np.ndarray, settings: "Settings", clips: Sequence[str] | None
+    ) -> Summariser:
+        return Summariser(rows, shares, settings, clips)
+
+    def legend(self, protocol: Any) -> str:
+        """What must stand below every table, because its scores mean little without it."""
+        return ""
 
     @abstractmethod
     def methods(self, protocol: Any) -> Iterable[str]:

@@ -103,7 +103,7 @@ class Scene:
 
     def levels(self, model: str, size: Size, window: Window = WHOLE) -> np.ndarray:
         """The map in grey, scaled as it was scored."""
-        values = np.asarray(self.prediction(model))
+        values = self.truth.shown(self.prediction(model))
         if model not in self._ranges:
             low, high = float(values.min()), float(values.max())
             is_stretched = (

@@ -43,6 +43,7 @@ def plan_run(
         raise unknown_choice("way to treat missing maps", options["missing"], _MISSING)
     task = choose_task(options)
     protocol, measures = choose_protocol(task, options), choose_measures(task, options["measures"])
+    video = replace(video, trim_frames=max(video.trim_frames, protocol.trim_frames))
     inputs = find_inputs(
         models, given(options, (*TASKS[task.name].ROLES["Files"], "images")), notes, options["encoding"]
     )

@@ -159,7 +159,7 @@ class Run:
         """Every choice behind the figures, to quote beside them."""
         parts = [f"salmark:{self.version}", f"truth:{self.task.name}", self.protocol.signature(self.choices)]
         if self.video:
-            frames = "pooled" if self.video.pool_frames else "per-clip"
+            frames = "pooled" if self.video.pool_frames else f"per-{self.task.unit}"
             parts.append(f"frames:{frames}|trim-frames:{self.video.trim_frames}")
         testing = self.testing
         return "|".join([*parts, f"test:{testing.test}+holm|alpha:{testing.alpha:g}|seed:{testing.seed}"])

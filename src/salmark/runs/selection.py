@@ -66,7 +66,8 @@ def trimmed(images: list[str], clips: Mapping[str, str], count: int) -> list[str
         frames = list(group)
         if len(frames) <= 2 * count:
             raise SalmarkError(
-                f"The clip {clip} has only {counted(len(frames), 'frame')}, so none is left. Lower --trim-frames."
+                f"The clip {clip} has only {counted(len(frames), 'frame')}, so none is left. "
+                "Lower --trim-frames, or choose a protocol that scores the first and last frames."
             )
         kept += frames[count:-count]
     return kept

@@ -57,7 +57,9 @@ def methods(run: Run) -> str:
         *run.task.methods(protocol),
     ]
     if run.video:
-        sentences.append("Frames were pooled over clips." if run.video.pool_frames else "Each clip weighs the same.")
+        sentences.append(
+            "Frames were pooled over clips." if run.video.pool_frames else f"Each {run.task.unit} weighs the same."
+        )
     sentences.append("Intervals are 95% confidence intervals.")
     if len(run.models) > 1:
         sentences.append(
