@@ -16,7 +16,7 @@ from salmark.errors import FileError
 from salmark.io import tiff
 from salmark.io.files import FilePath, check_size, open_file, reading, size_of, without_warnings
 from salmark.io.matlab import read_variables
-from salmark.io.pictures import EXIF_ORIENTATION, Picture, Shape, orientation_of, picture_of, planar
+from salmark.io.pictures import EXIF_ORIENTATION, Picture, Shape, full_palette, orientation_of, picture_of, planar
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -30,7 +30,7 @@ _PNG_START = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
 _PNG_HEADER, _PNG_CHECKSUM, _PNG_INTERLACING = slice(12, 29), slice(29, 33), 28
 _PNG_LAYOUTS = {0: "mono", 2: "rgb", 6: "rgba"}
 _PNG_CHANNELS = {"mono": 1, "rgb": 3, "rgba": 4}
-_PNG_GREY_AND_ALPHA, _PNG_TAGS_BYTES = 4, 4096
+_PNG_INDEXED, _PNG_GREY_AND_ALPHA, _PNG_TAGS_BYTES = 3, 4, 4096
 _LARGE_FILE_BYTES, _MOST_BYTES_A_PIXEL = 50_000_000, 48
 
 
@@ -149,17 +149,23 @@ def _decode_png(path: FilePath, content: bytes) -> Picture | None:
     layout = _PNG_LAYOUTS.get(colour_type)
     if (depth, layout) == (1, "mono") and content[_PNG_INTERLACING] == 0:
         return Picture(_decode_bits(content, height, width))
+    if (depth, colour_type) == (8, _PNG_INDEXED):
+        return _decode_indices(content, height, width)
     if (depth, colour_type) == (16, _PNG_GREY_AND_ALPHA):
         import imagecodecs
 
         return Picture(imagecodecs.png_decode(content))
     if layout is None or depth < 8:
         return None
+    return Picture(_decode_with_kornia(content, height, width, depth, layout))
+
+
+def _decode_with_kornia(content: bytes, height: int, width: int, depth: int, layout: str) -> np.ndarray:
     decoder = kornia_rs.io.decode_image_png_u8 if depth == 8 else kornia_rs.io.decode_image_png_u16
     # Where memory is short, NumPy raises an error but kornia-rs panics.
     np.empty(height * width * _PNG_CHANNELS[layout] * depth // 8, np.uint8)
     pixels = decoder(content, (height, width), layout)
-    return Picture(pixels[..., 0] if layout == "mono" else pixels)
+    return pixels[..., 0] if layout == "mono" else pixels
 
 
 def _is_animated(png: bytes) -> bool:
@@ -168,16 +174,28 @@ def _is_animated(png: bytes) -> bool:
 
 def _decode_bits(content: bytes, height: int, width: int) -> np.ndarray:
     """kornia-rs refuses 1-bit PNG, whose rows are stored just as those of an 8-bit one an eighth as wide."""
-    row_bytes = -(-width // 8)
-    header = b"IHDR" + struct.pack(">IIB", row_bytes, height, 8) + content[_PNG_HEADER][-4:]
-    parts = [
-        content[: _PNG_HEADER.start],
-        header,
-        struct.pack(">I", zlib.crc32(header)),
-        content[_PNG_CHECKSUM.stop :],
-    ]
-    packed = kornia_rs.io.decode_image_png_u8(b"".join(parts), (height, row_bytes), "mono")
-    return np.unpackbits(packed[..., 0], axis=1, count=width).view(bool)
+    packed = _decode_as_grey(content, _PNG_CHECKSUM.stop, height, -(-width // 8))
+    return np.unpackbits(packed, axis=1, count=width).view(bool)
+
+
+def _decode_indices(content: bytes, height: int, width: int) -> Picture:
+    """kornia-rs refuses a palette too, and its indices are stored just as greys are."""
+    chunks, start = {}, _PNG_CHECKSUM.stop
+    while (kind := content[start + 4 : start + 8]) != b"IDAT":
+        end = start + 8 + int.from_bytes(content[start : start + 4])
+        if content[end : end + 4] != struct.pack(">I", zlib.crc32(content[start + 4 : end])):
+            raise ValueError("A chunk's checksum is wrong.")
+        chunks[kind], start = content[start + 8 : end], end + 4
+    colours = np.frombuffer(chunks.get(b"PLTE", b""), np.uint8).reshape(-1, 3)
+    alphas = np.frombuffer(chunks.get(b"tRNS", b"").ljust(256, b"\xff"), np.uint8, len(colours))
+    return Picture(_decode_as_grey(content, start, height, width), full_palette(np.column_stack([colours, alphas])))
+
+
+def _decode_as_grey(content: bytes, start: int, height: int, row_bytes: int) -> np.ndarray:
+    """The chunks from `start` on, under the header of an 8-bit grey image."""
+    header = b"IHDR" + struct.pack(">IIBB", row_bytes, height, 8, 0) + content[_PNG_HEADER][-3:]
+    parts = [content[: _PNG_HEADER.start], header, struct.pack(">I", zlib.crc32(header)), content[start:]]
+    return _decode_with_kornia(b"".join(parts), height, row_bytes, 8, "mono")
 
 
 def _decode_with_pillow(path: FilePath, content: bytes) -> Picture:

@@ -57,7 +57,7 @@ def orientation_of(image: Any) -> int:
 
 
 def full_palette(colours: np.ndarray) -> np.ndarray:
-    return np.pad(colours, ((0, 256 - len(colours)), (0, 0)), mode="edge")
+    return colours.take(np.arange(256), axis=0, mode="clip")
 
 
 def planar(pixels: np.ndarray, origin: object) -> np.ndarray:
