@@ -23,7 +23,7 @@ def register_measure(
     range: tuple[float, float] = (-math.inf, math.inf),
     source: str = "",
 ) -> None:
-    """Add a measure of your own against masks, which then gets σ, tests and outputs like any other.
+    """Add a measure of your own against masks or mattes, which then gets σ, tests and outputs like any other.
 
     Parameters
     ----------
@@ -31,6 +31,7 @@ def register_measure(
         Lower-case letters, digits and underscores. Registering it again replaces the function.
     function
         Takes the scaled map (float64 in 0..1) and the boolean mask, both read-only and of one shape.
+        Against mattes it takes the predicted and the true matte, both float64 in 0..1.
         Returns a number, or NaN to leave the image out.
     direction
         Whether "higher", "lower" or nearer "zero" is better.

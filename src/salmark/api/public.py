@@ -22,7 +22,7 @@ _GROUPS = (
     groups.EvaluateOptions,
 )
 _EVERY_OPTION = {name: found for group in _GROUPS for name, found in options_in(group).items()}
-_FOR_ONE_IMAGE = {"masks": "mask", "densities": "density", "images": "image"}
+_FOR_ONE_IMAGE = {"masks": "mask", "mattes": "matte", "trimaps": "trimap", "densities": "density", "images": "image"}
 _FLAG = re.compile(r"(?<![^\s(])--([a-z][a-z-]*[a-z])\b(?!/)( [^\s)]*[^\s).,;:])?")
 
 

@@ -170,3 +170,11 @@ class PixelTask(Task):
     @abstractmethod
     def truth_of(self, pixels: Any, photo: np.ndarray | None) -> Truth:
         """From what that reader gives."""
+
+    def guided(self, protocol: Any, guides: Collection[str]) -> Protocol:
+        """The protocol if these further pictures come with each truth. Its options module calls them `Guides`."""
+        return protocol
+
+    def guided_truth(self, pixels: Any, photo: np.ndarray | None, protocol: Any, guides: Options, name: str) -> Truth:
+        """With the guides of the image `name`, as arrays that have not been read yet."""
+        return self.truth_of(pixels, photo)

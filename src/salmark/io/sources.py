@@ -14,7 +14,7 @@ from salmark.io.images import JPEG_SUFFIXES, PHOTO_SUFFIXES, PIXEL_SUFFIXES, dec
 from salmark.io.pictures import Shape
 from salmark.io.readings import Reader, Reading, Survey
 
-Role = Literal["map", "mask", "photo", "density", "point image"]
+Role = Literal["map", "mask", "matte", "trimap", "photo", "density", "point image"]
 
 TRUTH_WORD = r"(?:gt|masks?|labels?|seg|segmentation|anno|annotation|matte|alpha|fixmap|fixpts)"
 
@@ -123,7 +123,7 @@ def _suffixes(role: Role) -> tuple[str, ...]:
 
 
 def _of_role(found: list[tuple[str, str]], role: Role, source: Source) -> list[tuple[str, str]]:
-    if role in ("mask", "photo"):
+    if role in ("mask", "matte", "photo"):
         # Scans and their masks often share a folder, as x.png and x_mask.png.
         keys = {name: image_key(name) for name, _ in found}
         marked = {plain for key in keys.values() if (plain := without_truth_word(key)) != key}
@@ -132,9 +132,9 @@ def _of_role(found: list[tuple[str, str]], role: Role, source: Source) -> list[t
                 (name, path)
                 for name, path in found
                 if bool(re.search(TRUTH_WORD, keys[name].rpartition("/")[2]) and keys[name] not in marked)
-                == (role == "mask")
+                == (role != "photo")
             ]
-            others = counted(len(found) - len(kept), "photo" if role == "mask" else "mask")
+            others = counted(len(found) - len(kept), "mask" if role == "photo" else "photo")
             source.notes.append(f"Passed over {others} in {source.location}.")
             return kept
     ending = _ENDING_OF_ROLE.get(role)

@@ -22,8 +22,11 @@ class UserMeasure:
     function: Callable[[np.ndarray, np.ndarray], Any]
 
     def __call__(self, pair: MaskPair) -> float:
+        return self.of(pair.scaled, pair.mask.pixels)
+
+    def of(self, saliency: np.ndarray, truth: np.ndarray) -> float:
         try:
-            value = float(self.function(pair.scaled, pair.mask.pixels))
+            value = float(self.function(saliency, truth))
         except Exception as error:
             raise SalmarkError(f"made the measure {self.name!r} fail: {error!r}. Mend that function.") from error
         if math.isinf(value):

@@ -1,15 +1,17 @@
 """The kinds of truth. Each is a folder with a light `options` module and a `task` module, and is registered here."""
 
 import importlib
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated, Literal
 
+from salmark.core.options import Option
 from salmark.tasks.fixations import options as fixations
 from salmark.tasks.masks import options as masks
+from salmark.tasks.mattes import options as mattes
 
 if TYPE_CHECKING:
     from salmark.core.task import Task
 
-TASKS = {"masks": masks, "fixations": fixations}
+TASKS = {"masks": masks, "fixations": fixations, "mattes": mattes}
 LOCATIONS = (*(role for task in TASKS.values() for role in task.ROLES["Files"]), "images")
 """The options that give the truth or the photos."""
 PROTOCOL_NAMES = "; ".join(
@@ -17,15 +19,15 @@ PROTOCOL_NAMES = "; ".join(
 )
 
 
-class Files(masks.Files, fixations.Files, total=False):
+class Files(masks.Files, fixations.Files, mattes.Files, total=False):
     """Where the truth is, and how its files are read."""
 
 
-class Arrays(masks.Arrays, fixations.Arrays, total=False):
+class Arrays(masks.Arrays, fixations.Arrays, mattes.Arrays, total=False):
     """One image's truth in memory."""
 
 
-class Choices(masks.Choices, fixations.Choices, total=False):
+class Choices(masks.Choices, fixations.Choices, mattes.Choices, total=False):
     """Fields of the protocol to override."""
 
 
@@ -33,8 +35,14 @@ class Extras(fixations.Extras, total=False):
     """What a task can add to an evaluation."""
 
 
-class MeterChoices(masks.Labels, masks.Choices, total=False):
+class MeterChoices(masks.Labels, masks.Choices, mattes.Choices, total=False):
     """The choices of the tasks that a `Meter` serves."""
+
+    truth: Annotated[Literal["masks", "mattes"], Option("The kind of truth.", default="masks")]
+
+
+class Guides(mattes.Guides, total=False):
+    """Further pictures that come with each truth of a `Meter`'s batch."""
 
 
 def task_named(name: str) -> "Task":

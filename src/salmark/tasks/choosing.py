@@ -33,10 +33,14 @@ def choose_task(options: Options, group: str = "Files") -> Task:
     if len(chosen) != 1:
         ways = "; ".join(" and/or ".join(map(flag_of, module.ROLES[group])) for module in TASKS.values())
         raise SalmarkError(f"Give one kind of truth: {ways}.")
-    for other, module in TASKS.items():
-        for name in given(options, _option_names(other) - _option_names(chosen[0])):
-            raise SalmarkError(f"{flag_of(name)} is for {flag_of(module.ROLES[group][0])}. Leave it out.")
+    refuse_other_options(chosen[0], options, group)
     return task_named(chosen[0])
+
+
+def refuse_other_options(task: str, options: Options, group: str = "Files") -> None:
+    for other, module in TASKS.items():
+        for name in given(options, _option_names(other) - _option_names(task)):
+            raise SalmarkError(f"{flag_of(name)} is for {flag_of(module.ROLES[group][0])}. Leave it out.")
 
 
 def choose_protocol(task: Task, options: Options) -> Protocol:

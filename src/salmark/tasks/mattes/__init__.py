@@ -1,0 +1,1 @@
+"""Predicted alpha mattes against true ones."""
