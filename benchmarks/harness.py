@@ -25,6 +25,8 @@ class Timing(NamedTuple):
     megabytes: float
     """The largest resident size of any one process."""
     output: str
+    cpu_seconds: float
+    """With its workers. Windows does not tell it."""
 
 
 def timed(command: list, environment: dict | None = None, repeats: int = 1) -> Timing:
@@ -34,7 +36,7 @@ def timed(command: list, environment: dict | None = None, repeats: int = 1) -> T
 
 def _run(command: list, environment: dict | None) -> Timing:
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
-        start, peak = time.perf_counter(), 0
+        start, peak, cpu = time.perf_counter(), 0, _cpu_of_children()
         process = subprocess.Popen(
             list(map(str, command)), stdout=output, stderr=errors, env=os.environ | (environment or {})
         )
@@ -50,7 +52,11 @@ def _run(command: list, environment: dict | None) -> Timing:
         errors.seek(0)
         if process.returncode:
             sys.exit(f"{command} failed:\n{errors.read().decode(errors='replace')}")
-        return Timing(seconds, peak / 1e6, output.read().decode())
+        return Timing(seconds, peak / 1e6, output.read().decode(), _cpu_of_children() - cpu)
+
+
+def _cpu_of_children() -> float:
+    return os.times().children_user + os.times().children_system
 
 
 def _largest_process(pid: int) -> int:

@@ -1,5 +1,6 @@
 """Grad: the squared difference between the magnitudes of two mattes' gradients."""
 
+import math
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
@@ -105,7 +106,7 @@ def _magnitudes(
                 down[i] += weight * (after[i] + before[i])
         target = found[count:]
         for i in range(length):
-            target[i] = np.sqrt(across[i] * across[i] + down[i] * down[i])
+            target[i] = math.sqrt(across[i] * across[i] + down[i] * down[i])
         if len(region):
             kept, flags = uint64(0), region[row, start:]
             for i in range(length):
