@@ -36,15 +36,17 @@ class SaliencyMetric(_Metric):
         self._options = options
         self._meter = Meter(**options)
 
-    def update(self, preds: Any, target: Any, names: Any = None, images: Any = None) -> None:
+    def update(self, preds: Any, target: Any, names: Any = None, images: Any = None, **guides: Any) -> None:
         """Add maps and their truth, as in `Meter.update`."""
-        self._meter.update(preds, target, names=names, images=images)
+        self._meter.update(preds, target, names=names, images=images, **guides)
 
-    def forward(self, preds: Any, target: Any, names: Any = None, images: Any = None) -> dict[str, torch.Tensor]:
+    def forward(
+        self, preds: Any, target: Any, names: Any = None, images: Any = None, **guides: Any
+    ) -> dict[str, torch.Tensor]:
         """Add a batch, and return the scores of that batch alone. This takes twice as long as `update`."""
-        self.update(preds, target, names, images)
+        self.update(preds, target, names, images, **guides)
         batch = Meter(**self._options)
-        batch.update(preds, target, names=names, images=images)
+        batch.update(preds, target, names=names, images=images, **guides)
         return self._tensors(batch.compute())
 
     def compute(self) -> dict[str, torch.Tensor]:

@@ -89,10 +89,12 @@ class Meter:
         extras = given(guides, guides)
         with _naming_the_truth():
             refuse_other_options(self._task.name, extras)
+        maps, masks, names, images, *guiding = _batch(maps, masks, names, images, extras)
+        if not names:
+            return
         settings = replace(self._settings, protocol=self._task.guided(self._protocol, extras))
         if len(self) and settings.protocol != self._settings.protocol:
             raise SalmarkError(f"Pass {' and '.join(guides)} with every batch or with none.")
-        maps, masks, names, images, *guiding = _batch(maps, masks, names, images, extras)
         labels = [name or len(self) + row for row, name in enumerate(names)]
         map_source, values = self._maps.extended(
             [(f"Map {label}", item) for label, item in zip(labels, maps, strict=True)]

@@ -13,7 +13,7 @@ from salmark.io.pictures import Picture
 from salmark.io.readings import Reader, Reading, Survey
 
 UNKNOWN = 128
-_WHITES = (1, 255, 65535)
+_WHITES, _DEPTHS = (1, 255, 65535), ("8 bits", "16 bits", "floats")
 _IN_COLOUR = "is in colour and has no shape in an alpha channel, so it is no matte. Give mattes in grey."
 _AS_TRIMAP = "Give trimaps in black, one grey and white, as 0, 128 and 255."
 # JPEG and resizing move a trimap's values, but leave most of them this close.
@@ -29,18 +29,13 @@ class _MatteFacts(NamedTuple):
     is_faint: bool = False
 
 
-class _Rule(NamedTuple):
-    has_cut_outs: bool = False
-    whites: tuple[tuple[str, int], ...] = ()
-    """By depth, that of most files."""
-
-
 @dataclass(frozen=True)
 class MatteReader(Reader):
     """Gives uint8, uint16 or floats in 0..1. Nothing is cut or stretched."""
 
     remedy = "mattes of one kind and scale"
-    fallback = _Rule()
+    fallback = (False, 0, 0, 0)
+    """A rule says whether there are cut-outs, and then the usual white of each depth."""
 
     def look(self, picture: Picture, origin: object) -> tuple[tuple[Any, Any], _MatteFacts]:
         grey, alpha = _planes(picture)
@@ -63,17 +58,18 @@ class MatteReader(Reader):
             depth: max(_WHITES[::-1], key=lambda white: _votes(survey, depth, white))
             for depth in sorted({facts.depth for facts in survey if facts.white})
         }
-        rule = _Rule(bool(cut_outs), tuple(whites.items()))
+        rule = (bool(cut_outs), *(whites.get(depth, 0) for depth in _DEPTHS))
         if cut_outs and not survey.where(layer="grey"):
             return Reading("alpha", "the alpha channel of cut-outs", rule)
         text = " and ".join(f"{depth} from 0 to {white}" for depth, white in whites.items())
         text = f"opacity in {text}" if text else "blank mattes"
         return Reading("grey", text + f"; alpha in {cut_outs}" * bool(cut_outs), rule)
 
-    def treatment(self, facts: _MatteFacts, rule: _Rule) -> int | str:
-        if facts.layer == "neither" and rule.has_cut_outs:
+    def treatment(self, facts: _MatteFacts, rule: tuple[int, ...]) -> int | str:
+        has_cut_outs, *whites = rule
+        if facts.layer == "neither" and has_cut_outs:
             return "alpha"
-        return facts.white and max(facts.white, dict(rule.whites).get(facts.depth, 0))
+        return facts.white and max(facts.white, whites[_DEPTHS.index(facts.depth)])
 
     def convert(self, pixels: tuple[np.ndarray, np.ndarray], treatment: int | str) -> np.ndarray:
         plane, alpha = pixels
