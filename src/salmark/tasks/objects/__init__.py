@@ -1,0 +1,1 @@
+"""Label images against the objects in the frames of video clips."""
