@@ -8,7 +8,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from salmark.arrays import frozen
 from salmark.jit import kernel
+from salmark.tasks.objects.runs import LabelRuns
 
 _REACH = 0.008
 
@@ -16,24 +18,13 @@ _REACH = 0.008
 class Outlines:
     """Of every label in an image. A contour is a sorted array of places, row by row."""
 
-    def __init__(self, labels: np.ndarray) -> None:
-        height, width = labels.shape
-        padded = np.empty((height + 1, width + 1), np.uint8)
-        padded[:-1, :-1], padded[:-1, -1] = labels, labels[:, -1]
-        padded[-1] = padded[-2]
-        flat, steps = padded.reshape(-1), (1, width + 1, width + 2)
-        here = flat[: -steps[-1]]
-        differs = here != flat[1 : len(here) + 1]
-        for step in steps[1:]:
-            differs |= here != flat[step : len(here) + step]
-        differs[width :: width + 1] = False
-        places = np.flatnonzero(differs)
-        self._corners = flat[places + np.array([0, *steps])[:, None]]
+    def __init__(self, pixels: np.ndarray, runs: LabelRuns) -> None:
         # A gap after each row keeps its end out of reach of the next row's start.
-        self._places = places + places // (width + 1) * _radius(labels.shape)
+        self._places, self._corners = _mixed_squares(frozen(pixels), runs.ends, runs.labels, _radius(pixels.shape))
 
     def of(self, label: int) -> np.ndarray:
-        return self._places[(self._corners == label).any(axis=0)]
+        first, second, third, fourth = self._corners == label
+        return self._places[first | second | third | fourth]
 
 
 def contour_f(ours: np.ndarray, theirs: np.ndarray, shape: tuple[int, int]) -> float:
@@ -54,8 +45,35 @@ def _disc(shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
     """The first and last offset of each of its rows, from the middle row outward."""
     radius = _radius(shape)
     rows = np.array(sorted(range(-radius, radius + 1), key=abs), np.int64)
-    middles, halves = rows * (shape[1] + 1 + radius), np.sqrt(radius**2 - rows**2).astype(np.int64)
+    middles, halves = rows * (shape[1] + radius), np.sqrt(radius**2 - rows**2).astype(np.int64)
     return middles - halves, middles + halves
+
+
+@kernel
+def _mixed_squares(pixels: np.ndarray, ends: np.ndarray, labels: np.ndarray, gap: int) -> tuple[np.ndarray, np.ndarray]:
+    """The pixels that differ from their right, lower or lower right neighbour, and the labels of all four."""
+    height, width = pixels.shape
+    places, corners = np.empty(pixels.size, np.int64), np.empty((4, pixels.size), np.uint8)
+    count = upper = lower = 0
+    for row in range(height):
+        below, start = min(row + 1, height - 1), 0
+        if below == row:
+            lower = upper
+        while start < width:
+            while ends[upper] <= row * width + start:
+                upper += 1
+            while ends[lower] <= below * width + start:
+                lower += 1
+            # Neither row changes before `stop`.
+            stop = min(width, ends[upper] - row * width, ends[lower] - below * width)
+            for x in range(start if labels[upper] != labels[lower] else stop - (stop < width), stop):
+                right = min(x + 1, width - 1)
+                places[count] = row * (width + gap) + x
+                corners[0, count], corners[1, count] = pixels[row, x], pixels[row, right]
+                corners[2, count], corners[3, count] = pixels[below, x], pixels[below, right]
+                count += 1
+            start = stop
+    return places[:count], corners[:, :count]
 
 
 @kernel

@@ -12,6 +12,7 @@ from salmark.io.channels import LARGEST_CLASS, VOID
 from salmark.regions.mask import VOID_GREY, Mask
 from salmark.tasks.objects.contours import Outlines, contour_f
 from salmark.tasks.objects.options import ObjectProtocol
+from salmark.tasks.objects.runs import LabelRuns
 
 MOST_PROPOSALS = 20
 # Neighbouring numbers get greys that are far apart.
@@ -31,22 +32,6 @@ class Overlaps(NamedTuple):
     """J and F × objects × candidates. The first candidate is the object's own number, or else an empty mask."""
 
 
-class _Runs(NamedTuple):
-    """Stretches of one label in the flattened image."""
-
-    ends: np.ndarray
-    labels: np.ndarray
-
-    @classmethod
-    def of(cls, pixels: np.ndarray) -> "_Runs":
-        flat = pixels.reshape(-1)
-        lasts = np.append(np.flatnonzero(flat[1:] != flat[:-1]), len(flat) - 1)
-        return cls(lasts + 1, flat[lasts])
-
-    def areas(self) -> np.ndarray:
-        return np.bincount(self.labels, self.ends - np.append(0, self.ends[:-1]), 256)
-
-
 class LabelledFrame(Truth):
     """`objects` are those of its clip. By default it is a clip's first frame, which tells them."""
 
@@ -56,8 +41,8 @@ class LabelledFrame(Truth):
         super().__init__()
         self.labels, self.protocol, self.clip = _merged(labels, protocol), protocol, clip
         self.shape: tuple[int, int] = labels.shape
-        self.runs = _Runs.of(self.labels)
-        self.areas = self.runs.areas()
+        self.runs = LabelRuns.of(self.labels)
+        self.areas = self.runs.areas
         self.present = _present(self.areas)
         self.objects = objects or _objects_among(self.present)
 
@@ -80,7 +65,7 @@ class LabelledFrame(Truth):
         return _GREYS[_merged(values, self.protocol)]
 
     def digest(self) -> bytes:
-        numbers = np.concatenate([self.shape, [len(self.objects)], self.objects, *self.runs])
+        numbers = np.concatenate([self.shape, [len(self.objects)], self.objects, *self.runs[:2]])
         return hashlib.sha256(numbers.astype("<i8").tobytes()).digest()[:8]
 
 
@@ -93,20 +78,14 @@ class FramePair(Pair):
 
 
 def overlaps(pair: FramePair) -> np.ndarray:
-    frame, runs, outlines = pair.frame, _Runs.of(pair.values), Outlines(pair.values)
-    areas = runs.areas()
+    frame, runs = pair.frame, LabelRuns.of(pair.values)
+    areas, outlines = runs.areas, Outlines(pair.values, runs)
     shown, is_assigned = _present(areas), frame.protocol.object_pairing == "best"
     _refuse_strangers([label for label in shown if label not in frame.objects], frame)
     contours = {label: outlines.of(label) for label in shown}
-    # Between two neighbouring ends, neither side changes.
-    ends = np.sort(np.concatenate([runs.ends, frame.runs.ends]), kind="stable")
-    lengths, ours, theirs = (
-        ends - np.append(0, ends[:-1]),
-        *(pixels.reshape(-1)[ends - 1] for pixels in (pair.values, frame.labels)),
-    )
     scores = np.empty((2, len(frame.objects), 1 + len(shown) * is_assigned))
     for row, (number, contour) in enumerate(frame.derived(_contours).items()):
-        common = np.bincount(ours, lengths * (theirs == number), 256)
+        common = runs.within(frame.runs, number)
         for column, label in enumerate((None, *shown) if is_assigned else (number,)):
             if label in contours:
                 j = common[label] / (areas[label] + frame.areas[number] - common[label])
@@ -119,7 +98,7 @@ def overlaps(pair: FramePair) -> np.ndarray:
 
 
 def _contours(frame: LabelledFrame) -> dict[int, np.ndarray]:
-    outlines = Outlines(frame.labels)
+    outlines = Outlines(frame.labels, frame.runs)
     return {number: outlines.of(number) for number in frame.objects}
 
 

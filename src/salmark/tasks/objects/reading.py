@@ -12,6 +12,7 @@ from salmark.io.pictures import Picture
 from salmark.io.readings import Reader, Reading, Survey
 
 _AS_NUMBERS = "Number the objects 1, 2, 3 and so on, with 0 for the background, and save them as PNG."
+_PLAIN_GREYS = bytes(value for grey in range(256) for value in (grey, grey, grey, 255))
 
 
 class _Facts(NamedTuple):
@@ -33,7 +34,8 @@ class LabelReader(Reader):
 
     def look(self, picture: Picture, origin: object) -> tuple[np.ndarray, _Facts]:
         labels, is_palette = _labels_of(picture, origin)
-        highest, has_white = channels.below_white(labels), bool(labels.max() == VOID)
+        has_white = (highest := int(labels.max())) == VOID
+        highest = channels.below_white(labels) if has_white else highest
         is_soft = not is_palette and highest > LARGEST_CLASS and _is_soft(labels, highest)
         return labels, _Facts(highest > 0 and not is_soft, has_white, is_palette, is_soft)
 
@@ -76,10 +78,9 @@ def _labels_of(picture: Picture, origin: object) -> tuple[np.ndarray, bool]:
     """And whether they come from a palette that is more than the plain greys, or from its colours."""
     pixels, palette, _ = picture
     if palette is not None:
-        is_black = ~palette[:, :3].any(axis=1)
         # A program that shrinks PNG files may reorder the palette, and then black has another index.
-        if is_black[0] or not is_black[pixels].any():
-            return pixels, bool((palette[:, :3] != np.arange(256)[:, None]).any())
+        if not palette[0, :3].any() or palette[:, :3].max(axis=1)[pixels].all():
+            return pixels, palette.tobytes() != _PLAIN_GREYS
         pixels = palette[pixels, :3]
     colours, alpha = channels.split_alpha(
         pixels.view(np.uint8) if pixels.dtype == bool else channels.in_standard_type(pixels)
