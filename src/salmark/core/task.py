@@ -140,7 +140,7 @@ class Task(ABC):
     ) -> Summariser:
         return Summariser(rows, shares, settings, clips)
 
-    def legend(self, protocol: Any) -> str:
+    def legend(self, protocol: Any, measures: Collection[str]) -> str:
         """What must stand below every table, because its scores mean little without it."""
         return ""
 

@@ -206,6 +206,14 @@ def test_bad_input_names_its_cause(tmp_path, changed, options, cause):
         salmark.evaluate(tmp_path / "ours", objects=write(tmp_path / "gt", a=truth), **options)
 
 
+def test_a_saved_run_shows_each_object_in_a_grey_of_its_own(tmp_path):
+    scored(tmp_path, *clip()).save(tmp_path / "run", report=False)
+    salmark.grid(tmp_path / "run", pick="a/00001", out=tmp_path / "grid.png")
+    counts = np.bincount(np.asarray(Image.open(tmp_path / "grid.png").convert("L")).ravel())
+    # Object 2 covers 24 of 192 pixels, in both pictures.
+    assert counts[1:255].max() / counts[0] == pytest.approx(24 / (192 - 24 - 25), rel=0.1)
+
+
 def test_three_real_clips(data):
     results = salmark.evaluate(data / "davis" / "osvos", objects=data / "davis" / "truth", by="subfolder")
     expected = {

@@ -50,7 +50,7 @@ def score_table(run: Run, dataset: Dataset, names: Sequence[str] = ()) -> Table:
 
 def score_legend(run: Run) -> Legend:
     sentences = {
-        (own := run.task.legend(run.protocol)): bool(own),
+        (own := run.task.legend(run.protocol, [measure.name for measure in run.measures])): bool(own),
         f"Letters name the models that a score beats ({describe_test(run)}).": len(run.models) > 1
         and not run.layout.no_letters,
         "† marks numbers quoted from other papers, which are not tested.": any(quote.scores for quote in run.quotes),

@@ -105,16 +105,16 @@ class MatteTask(PixelTask):
             if frames := chosen(images, np.isnan(dataset.models[model].scores["dtssd"].per_image)):
                 yield f"dtSSD leaves out frames of another size than the one before: {some(frames)}."
 
-    def legend(self, protocol: MatteProtocol) -> str:
+    def legend(self, protocol: MatteProtocol, measures: Collection[str]) -> str:
         means = "unscaled" if protocol.mean_scale == 1 else f"multiplied by {protocol.mean_scale:g}"
         return (
             f"{_REGIONS[protocol.region]} SAD and Conn are divided by {protocol.sum_divisor:g} and Grad by "
             f"{protocol.grad_divisor:g}; MSE and MAD are {means}."
-        )
+        ) + " dtSSD is over the whole frame, and multiplied by 100." * ("dtssd" in measures)
 
     def methods(self, protocol: MatteProtocol) -> Iterator[str]:
         yield f"A map of another size was resized to its truth ({protocol.resizing}), and none was stretched."
-        yield self.legend(protocol)
+        yield self.legend(protocol, ())
         yield f"Grad uses {_GRADIENTS[protocol.gradient]}."
 
 

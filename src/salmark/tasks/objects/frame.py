@@ -121,8 +121,8 @@ def _objects_among(present: tuple[int, ...]) -> tuple[int, ...]:
 def _refuse_strangers(labels: list[int], frame: LabelledFrame) -> None:
     if labels and frame.protocol.object_pairing == "number":
         raise SalmarkError(
-            "has a label that is no object of the clip's first frame "
-            f"({some(labels)}, beside {some(frame.objects)}). Pass --protocol unsupervised if the model numbers its "
+            f"has a label that is no object of the clip's first frame, which has {some(frame.objects)}. "
+            "Pass --protocol unsupervised if the model numbers its "
             "own objects, or --protocol davis2016 if all are one."
         )
     if max(labels, default=0) > MOST_PROPOSALS:

@@ -1,7 +1,7 @@
 """The record of objects in video as the truth."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from types import MappingProxyType
 from typing import Any
 
@@ -89,7 +89,7 @@ class ObjectTask(PixelTask):
                 f"as in DAVIS: {some(absent)}."
             )
 
-    def legend(self, protocol: ObjectProtocol) -> str:
+    def legend(self, protocol: ObjectProtocol, measures: Collection[str]) -> str:
         return "Each object weighs the same."
 
     def methods(self, protocol: ObjectProtocol) -> Iterator[str]:
