@@ -72,15 +72,18 @@ def test_a_signature_of_nss_alone_is_short(tmp_path, rng):
     assert "|protocol:standard|resizing:bilinear|repeats:count|nss-divisor:n|drop-first:false|test:" in found.signature
 
 
-@pytest.mark.parametrize("name", TASKS)
+# Every choice of objects is in every signature.
+@pytest.mark.parametrize("name", [name for name in TASKS if name != "objects"])
 def test_no_choice_that_a_measure_leaves_out_moves_it(name, rng):
     task, masks = task_named(name), [blob(rng), blob(rng), np.zeros((48, 64), bool)]
     maps = [noisy(rng, masks[0])[::2, ::2] // 2 + 9, np.zeros((48, 64), np.uint8), noisy(rng, masks[0]) // 2]
     points = np.repeat(rng.uniform(0, 48, (12, 2)), 2, axis=0)[:-3]
-    truths = [{"mask": mask} for mask in masks]
+    truths = [{TASKS[name].ROLES["Arrays"][0]: mask} for mask in masks]
     if name == "fixations":
         truths = [{"fixations": points, "other_fixations": points[::-1, ::-1], "sigma": 4, "size": (64, 48)}] * 3
-    measures = [item for item in task.measures.values() if not item.effort > 5 and "photo" not in item.requires]
+    measures = [
+        item for item in task.measures.values() if not item.effort > 5 and {"photo", "video"}.isdisjoint(item.requires)
+    ]
     protocol, names = task.protocols["standard"], [item.name for item in measures]
 
     def scores(**choice):
