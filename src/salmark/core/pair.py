@@ -25,6 +25,8 @@ class Pair(_Deriving):
 
     values: np.ndarray
     """The map at the truth's size: uint8, uint16, float32 or float64."""
+    previous: "Self | None" = None
+    """Of the frame before it in its clip, if a measure requires "video"."""
 
 
 class Truth(_Deriving, ABC):
@@ -59,3 +61,7 @@ class Truth(_Deriving, ABC):
     @abstractmethod
     def picture(self) -> np.ndarray:
         """H×W uint8, to show people."""
+
+    def shown(self, values: Any) -> np.ndarray:
+        """A prediction as grey levels that mean what those of `picture` do."""
+        return np.asarray(values)

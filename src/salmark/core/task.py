@@ -10,6 +10,7 @@ from salmark.core.measure import Measure, Quantity, Tallier
 from salmark.core.options import Options
 from salmark.core.pair import Truth
 from salmark.core.protocol import Protocol
+from salmark.core.summarising import Summariser
 from salmark.errors import SalmarkError
 from salmark.io.layout import Inputs
 from salmark.io.maps import MapReader
@@ -109,6 +110,8 @@ class Task(ABC):
     """The rows that are no models, each with the words that introduce its score."""
     remedies: Mapping[str, str] = {}
     """For what a measure may require, how to give it."""
+    unit = "clip"
+    """What weighs the same in the score of a video data set."""
 
     @abstractmethod
     def open(
@@ -140,6 +143,15 @@ class Task(ABC):
         """The settings for models that give such maps."""
         return settings
 
+    def summariser(
+        self, rows: np.ndarray, shares: np.ndarray, settings: "Settings", clips: Sequence[str] | None
+    ) -> Summariser:
+        return Summariser(rows, shares, settings, clips)
+
+    def legend(self, protocol: Any, measures: Collection[str]) -> str:
+        """What must stand below every table, because its scores mean little without it."""
+        return ""
+
     @abstractmethod
     def methods(self, protocol: Any) -> Iterable[str]:
         """Sentences for a paper."""
@@ -166,3 +178,11 @@ class PixelTask(Task):
     @abstractmethod
     def truth_of(self, pixels: Any, photo: np.ndarray | None) -> Truth:
         """From what that reader gives."""
+
+    def guided(self, protocol: Any, guides: Collection[str]) -> Protocol:
+        """The protocol if these further pictures come with each truth. Its options module calls them `Guides`."""
+        return protocol
+
+    def guided_truth(self, pixels: Any, photo: np.ndarray | None, protocol: Any, guides: Options, name: str) -> Truth:
+        """With the guides of the image `name`, as arrays that have not been read yet."""
+        return self.truth_of(pixels, photo)

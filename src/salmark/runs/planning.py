@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any, get_args
 
 import numpy as np
@@ -42,6 +43,7 @@ def plan_run(
         raise unknown_choice("way to treat missing maps", options["missing"], _MISSING)
     task = choose_task(options)
     protocol, measures = choose_protocol(task, options), choose_measures(task, options["measures"])
+    video = replace(video, trim_frames=max(video.trim_frames, protocol.trim_frames))
     inputs = find_inputs(
         models, given(options, (*TASKS[task.name].ROLES["Files"], "images")), notes, options["encoding"]
     )
@@ -140,6 +142,10 @@ def _plan(inputs: Inputs, truth: TruthSource, settings: Settings, options: Optio
         inputs.name, images, truth, maps, photos, _origin(inputs, settings.task, options), notes, seeds=inputs.seeds
     )
     plan.images = truth.narrow(plan, settings)
+    if "video" in settings.needs:
+        plan.previous = {
+            late: early for early, late in pairwise(plan.images) if truth.clips[early] == truth.clips[late]
+        }
     if not options["as_given"]:
         plan.probed = frozenset(plan.images[:: -(-len(plan.images) // PROBES)])
         for model, source in maps.items():
