@@ -57,8 +57,9 @@ def gate(*runs: Results | Location, model: str, against: str, margin: Targets, *
         name: _margin(name, texts[name])
         for name in chosen_names(texts, "stored measure", [item.name for item in whole.measures])
     }
-    datasets = chosen_names(options["datasets"] or [], "data set", [item.name for item in whole.wholes])
-    run = replace(whole, layout=Layout([model, against], datasets or None)).as_laid_out()
+    known = [item.name for item in whole.wholes]
+    datasets = chosen_names(options["datasets"] or known, "data set", known)
+    run = replace(whole, layout=Layout([model, against], datasets)).as_laid_out()
     for dataset in run.wholes:
         for name in margins:
             if lacking := {model, against} - set(dataset.having(name)):
