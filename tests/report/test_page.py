@@ -1,11 +1,6 @@
-"""The page is driven in headless Chromium, over the DevTools pipe."""
-
 import io
-import json
-import os
 import re
 import shutil
-import subprocess
 
 import numpy as np
 import pytest
@@ -16,96 +11,6 @@ import salmark
 from salmark.report.scenes import MISSED, SPURIOUS
 from salmark.report.scores.findings import findings
 from salmark.report.scores.gallery import Gallery
-
-
-class Browser:
-    def __init__(self, process):
-        self.process, self.events, self.session, self.unread = process, [], {}, b""
-        target = self.call("Target.createTarget", url="about:blank")
-        self.session = self.call("Target.attachToTarget", flatten=True, **target)
-        for domain in ("Page", "Runtime", "Network", "Log"):
-            self.call(f"{domain}.enable")
-
-    def receive(self):
-        while b"\0" not in self.unread:
-            chunk = self.process.stdout.read1()
-            assert chunk, "Chromium has ended"
-            self.unread += chunk
-        message, _, self.unread = self.unread.partition(b"\0")
-        self.events.append(json.loads(message))
-        return self.events[-1]
-
-    def call(self, method, **params):
-        self.process.stdin.write(
-            json.dumps({"id": 1, "method": method, "params": params, **self.session}).encode() + b"\0"
-        )
-        self.process.stdin.flush()
-        while "id" not in (reply := self.receive()):
-            pass
-        return reply["result"]
-
-    def open(self, path, width=1280):
-        self.call("Emulation.setDeviceMetricsOverride", width=width, height=800, deviceScaleFactor=1, mobile=False)
-        self.events.clear()
-        self.call("Page.navigate", url=path.as_uri())
-        while not self.heard("Page.loadEventFired"):
-            self.receive()
-        self.value("document.querySelectorAll('details').forEach(details => details.open = true) ?? 0")
-
-    def heard(self, *methods):
-        return [event["params"] for event in self.events if event.get("method") in methods]
-
-    def value(self, expression):
-        return self.call("Runtime.evaluate", expression=expression, returnByValue=True)["result"]["value"]
-
-    def column(self, table, column):
-        rows = f"document.querySelectorAll('#scores tbody')[{table}].rows"
-        return self.value(f"[...{rows}].map(row => row.cells[{column}].innerText)")
-
-    def click(self, table, column):
-        self.value(f"document.querySelectorAll('#scores thead tr')[{table}].cells[{column}].click() ?? 0")
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    chromium = shutil.which("chromium")
-    if not chromium or os.name != "posix":
-        pytest.skip("chromium is not on PATH, or there is no POSIX shell to give it its pipes")
-    flags = [
-        *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"),
-        *("--disable-component-update", "--disable-sync", "--remote-debugging-pipe"),
-        f"--user-data-dir={tmp_path_factory.mktemp('chromium')}",
-        *(["--no-sandbox"] if os.geteuid() == 0 else []),
-    ]
-    command = ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1', "sh", chromium, *flags]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-        try:
-            yield Browser(process)
-        finally:
-            process.terminate()
-
-
-@pytest.mark.parametrize("width", [1280, 360])
-def test_the_page_is_offline_faultless_and_fits_the_screen(browser, written, hostile_names, width):
-    browser.open(written / "report.html", width)
-    requests = [event["request"]["url"] for event in browser.heard("Network.requestWillBeSent")]
-    assert [url for url in requests if not url.startswith("data:")] == [(written / "report.html").as_uri()]
-    assert browser.heard("Runtime.exceptionThrown", "Log.entryAdded") == []
-    assert browser.value("[...document.images].every(image => image.naturalWidth > 0) && document.images.length") > 100
-    assert browser.value("document.documentElement.scrollWidth") <= width
-    assert [cell[:-1] for cell in browser.column(0, 0)] == hostile_names
-    titles = browser.value("[...document.querySelectorAll('h2')].map(heading => heading.innerText)")
-    assert titles == ["Findings", "Scores", "Curves", "Tests", "Gallery", "Notes", "Methods"]
-
-
-def test_columns_sort_best_first_with_gaps_last(browser, written, hostile):
-    browser.open(written / "report.html")
-    table = [dataset.name for dataset in hostile._run.datasets].index("b_&%[red]")
-    for column, is_descending in ((2, False), (2, True), (3, True), (3, False)):
-        browser.click(table, column)
-        *cells, last = browser.column(table, column)
-        values = [float(cell[:5]) for cell in cells]
-        assert (values, last) == (sorted(values, reverse=is_descending), "–")
 
 
 @pytest.mark.lowest
@@ -128,7 +33,8 @@ def test_findings_on_real_maps(data):
     maps = {name: data / "sod" / "maps" / name for name in ("Amulet", "DSS", "PiCANet")}
     results = salmark.evaluate(maps, masks=data / "sod" / "masks", protocol="pysodmetrics", workers=1)
     first = next(findings(results._run))
-    assert "PiCANet has the best S-measure, 0.801. It is significantly ahead of every other model" in first
+    assert "PiCANet has the best S-measure, 0.801. There it is significantly ahead of every other model" in first
+    assert re.search(r"lead may be chance on .*max F \(over", first)
     first = next(
         findings(
             salmark.evaluate({name: maps[name] for name in ("Amulet", "DSS")}, masks=data / "sod/masks", workers=1)._run

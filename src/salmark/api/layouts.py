@@ -18,7 +18,7 @@ def lay_out(run: Run, options: Options) -> Run:
     changes: dict[str, Any] = given(options, ("decimals", "no_letters"))
     if options["letters"]:
         changes["no_letters"] = False
-    for name, known in (("models", run.rows), ("datasets", [dataset.name for dataset in run.wholes])):
+    for name, known in (("models", run.rows), ("datasets", [dataset.name for dataset in run.datasets])):
         if options[name] is not None:
             is_all = options[name] == "all" and "all" not in known
             changes[name] = (

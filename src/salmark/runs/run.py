@@ -117,12 +117,13 @@ class Run:
         """With the chosen models and data sets alone, in their order. Only they are tested against each other."""
         if self.layout.models is None and self.layout.datasets is None:
             return self
-        rows, names = self.layout.models or self.rows, self.layout.datasets or [dataset.name for dataset in self.wholes]
+        rows, names = self.layout.models or self.rows, self.layout.datasets or [item.name for item in self.datasets]
+        by_name = {item.name: item for item in self.datasets}
+        # A group is shown with its data set.
+        names = list(dict.fromkeys(shown for name in names for shown in (by_name[name].parent or name, name)))
         datasets = [
             replace(item, models={model: item.models[model] for model in rows if model in item.models})
-            for name in names
-            for item in self.datasets
-            if name == (item.parent or item.name)
+            for item in map(by_name.__getitem__, names)
         ]
         quotes = [quote for quote in self.quotes if quote.model in rows and quote.dataset in ("", *names)]
         return replace(self, models=[model for model in rows if model in self.models], datasets=datasets, quotes=quotes)

@@ -268,7 +268,7 @@ def _check_consistent(run: Run) -> None:
         run.layout.models is None
         or (set(run.layout.models) <= set(run.rows) and bool(set(run.layout.models) & set(run.models)))
     )
-    facts.append(set(run.layout.datasets or ()) <= {dataset.name for dataset in run.wholes})
+    facts.append(set(run.layout.datasets or ()) <= {dataset.name for dataset in run.datasets})
     for dataset in run.datasets:
         count = len(dataset.images)
         facts += [

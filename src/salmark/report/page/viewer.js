@@ -1,7 +1,7 @@
 // One image, with panes that zoom and pan together. The server draws each pane, and then the part that is in view.
 class Viewer {
   constructor(explorer) {
-    Object.assign(this, { explorer, zoom: 1, left: 0, top: 0, panes: [] });
+    Object.assign(this, { explorer, zoom: 1, left: 0, top: 0, panes: [], timers: {} });
     const button = (text, title, action) => make("button", { title, onclick: action }, text);
     this.title = make("b");
     this.message = make("p", { className: "warning" });
@@ -94,7 +94,7 @@ class Viewer {
       sheet.style.transform = `scale(${this.zoom}) translate(${-100 * this.left}%, ${-100 * this.top}%)`;
       frame.style.touchAction = this.zoom > 1 ? "none" : "pan-y";
     }
-    this.soon(() => this.sharpen(this.panes));
+    this.soon("move", () => this.sharpen(this.panes));
   }
 
   sharpen(panes) {
@@ -109,16 +109,16 @@ class Viewer {
 
   cut() {
     this.level.textContent = `Threshold ${(+this.threshold.value).toFixed(2)}`;
-    this.soon(() => {
+    this.soon("cut", () => {
       const errors = this.panes.filter(({ kind }) => kind.startsWith("errors"));
       for (const pane of errors) this.load(pane.whole, pane, [0, 0, 1, 1]);
       this.sharpen(errors);
     });
   }
 
-  soon(action) {
-    clearTimeout(this.timer);
-    this.timer = setTimeout(action, 80);
+  soon(cause, action) {
+    clearTimeout(this.timers[cause]);
+    this.timers[cause] = setTimeout(action, 80);
   }
 
   step(by) {
