@@ -61,7 +61,8 @@ class Selection(Measures, total=False):
 
 class Groups(TypedDict, total=False):
     by: Annotated[
-        Location | Sequence[Location], Option("Also score groups of images apart.", "subfolder|size|TABLE", (), True)
+        Location | Sequence[Location],
+        Option("Also score groups of images or fixations apart.", "subfolder|size|TABLE|COLUMN", (), True),
     ]
     pool_frames: Annotated[bool, Option("For video, average over all frames, not over clips.", default=False)]
     trim_frames: Annotated[int, Option("For video, drop the first and last N frames of each clip.", "N", 0)]

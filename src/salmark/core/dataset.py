@@ -56,6 +56,8 @@ class Dataset:
     """Of its truth."""
     origins: list[Origin] = field(default_factory=list)
     """One for each evaluation that was merged into it."""
+    has_own_truth: bool = False
+    """Whether a group was scored anew, so that its images' scores are not those of the whole."""
     plan: "Plan | None" = None
     """Where its files are. Absent from a run that was loaded or made from arrays."""
 

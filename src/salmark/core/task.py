@@ -43,6 +43,10 @@ class TruthSource(ABC):
     """The protocol's fields that can affect those rows."""
     corrections: Mapping[str, str] = {}
     """For the mistakes that this truth may hold, the option that undoes each."""
+    shares_maps = False
+    """Whether images of one name in several folders are one photo, so that one map may serve them all."""
+    columns: Collection[str] = ()
+    """The values of --by that divide the truth itself, and not its images."""
 
     @abstractmethod
     def narrow(self, plan: "Plan", settings: "Settings") -> list[str]:
@@ -72,6 +76,10 @@ class TruthSource(ABC):
         """Undo these mistakes in every file."""
         own = " or ".join(self.corrections.values())
         raise SalmarkError(f"--correct does not serve this truth. {f'Pass {own}.' if own else 'Mend its files.'}")
+
+    def groups(self, settings: "Settings") -> Mapping[str, "TruthSource"]:
+        """Once it is narrowed, the truth of each value in those columns, by a name such as group=ASD."""
+        return {}
 
     def path_of(self, image: str) -> str | None:
         """The image file that holds an image's truth, if there is one."""

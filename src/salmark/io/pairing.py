@@ -27,11 +27,14 @@ class _Match:
         return len(self.keys) - self.keys.count(None)
 
 
-def pair(images: Sequence[str], source: Source) -> Source:
-    """The source with its files under these names, allowing one prefix and suffix for the whole folder."""
+def pair(images: Sequence[str], source: Source, *, shared: bool = False) -> Source:
+    """The source with its files under these names, allowing one prefix and suffix for the whole folder.
+
+    With `shared`, one file may serve the images of its name in every folder.
+    """
     path_of = {image_key(name): path for name, path in source.files.items()}
     best = _Match([None] * len(images))
-    for fit in _fits([image_key(name) for name in images], path_of, source):
+    for fit in _fits([image_key(name) for name in images], path_of, source, shared):
         if fit.size > best.size:
             best = fit
         # Names that match exactly may still belong to copies of the truth or of the photos.
@@ -49,7 +52,7 @@ def pair(images: Sequence[str], source: Source) -> Source:
     if best.rival:
         raise SalmarkError(best.rival)
     notes = [*source.notes, best.note] if best.note else list(source.notes)
-    if unused := len(path_of) - best.size:
+    if unused := len(path_of) - len(set(best.keys) - {None}):
         notes.append(f"Ignored {counted(unused, source.entry)} in {source.location} with no truth.")
     files = {image: path_of[key] for image, key in zip(images, best.keys, strict=True) if key is not None}
     clip_of = {image_key(name): clip for name, clip in source.clips.items()}
@@ -66,7 +69,7 @@ def _refuse_beside_copies(exact: str, other: str, pattern: str, location: str) -
         )
 
 
-def _fits(wanted: list[str], path_of: dict[str, str], source: Source) -> Iterator[_Match]:
+def _fits(wanted: list[str], path_of: dict[str, str], source: Source, shared: bool) -> Iterator[_Match]:
     """Ways to match the names, the plainest first."""
     yield _Match([key if key in path_of else None for key in wanted])
     ways: list[tuple[Callable[[str], str], Callable[[str], str]]] = [
@@ -76,10 +79,13 @@ def _fits(wanted: list[str], path_of: dict[str, str], source: Source) -> Iterato
     # Only a flat folder may stand for a nested one: train/1 is not test/1.
     if not (any("/" in key for key in wanted) and any("/" in key for key in path_of)):
         ways += [(_last_part, _last_part), (lambda key: without_truth_word(_last_part(key)), _last_part)]
+        ways += [(lambda key: _unpadded(_last_part(key)),) * 2]
+    # A table has frame 1 where the file is 0001.
+    ways += [(_unpadded, _unpadded)]
     for read_wanted, read_offered in ways:
         names = [read_wanted(key) for key in wanted]
         offered = {read_offered(key): key for key in path_of}
-        if len(set(names)) == len(names) and len(offered) == len(path_of):
+        if (shared or len(set(names)) == len(names)) and len(offered) == len(path_of):
             yield _Match([offered.get(name) for name in names], f"Paired {source.location} by shortened names.")
             yield _with_longer_file_names(names, offered, path_of, source.location)
             yield _with_shorter_file_names(names, offered, source.location)
@@ -144,6 +150,10 @@ def _wrap(name: str, affix: Affix) -> str:
 def _as_written(affix: Affix, example: str) -> str:
     stem, extension = os.path.splitext(os.path.basename(example))
     return f"{stem[: len(affix[0])]}{{image}}{stem[len(stem) - len(affix[1]) :]}{extension}"
+
+
+def _unpadded(key: str) -> str:
+    return re.sub(r"(?<![0-9.])0+(?=[0-9])", "", key)
 
 
 def _last_part(key: str) -> str:

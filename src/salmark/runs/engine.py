@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from salmark.core.accumulator import Accumulator
 from salmark.core.dataset import Dataset
@@ -51,7 +51,10 @@ def evaluate_plans(
     tally: Callable[[Sequence[Plan], Settings, Compute], list[Accumulator]] | None = None,
 ) -> Run:
     """`tally` may supply tallies that were made before."""
-    breakdowns = [[Breakdown(key, plan.name, plan.images, encoding) for key in by] for plan in plans]
+    breakdowns = [
+        [Breakdown(key, plan.name, plan.images, encoding) for key in by if key not in plan.truth.columns]
+        for plan in plans
+    ]
     accumulators, datasets, measures = (tally or tally_plans)(plans, settings, compute), [], []
     for plan, keys in zip(plans, breakdowns, strict=True):
         accumulator = accumulators.pop(0)
@@ -64,6 +67,9 @@ def evaluate_plans(
             *accumulator.notes(whole, plan.images),
             *(note for key in keys for note in key.notes),
         ]
+        for group, group_notes in _with_own_truth(plan, settings, compute):
+            datasets.append(group)
+            own += [f"{group.name}: {note}" for note in group_notes if note not in own]
         notes = notes + [f"{plan.name}: {note}" if len(plans) > 1 else note for note in own]
         plan.truth.finish(plan.images, settings.protocol, compute)
     references = dict.fromkeys(name for plan in plans for name in plan.truth.references)
@@ -73,6 +79,19 @@ def evaluate_plans(
         above = os.path.dirname(os.path.dirname(location.partition("{")[0].rstrip("/") + "/")).replace(os.sep, "/")
         notes = [note.replace(f" {above}/", " …/") for note in notes] if above.strip("/") else notes
     return Run.of(settings, measures, [*models, *references], datasets, notes, choices)
+
+
+def _with_own_truth(plan: Plan, settings: Settings, compute: Compute) -> Iterator[tuple[Dataset, list[str]]]:
+    """The groups into which the truth divides itself. They come after the whole, which settles the maps' readings."""
+    groups = [
+        replace(plan, name=f"{plan.name}/{name}", images=truth.images, truth=truth, probed=frozenset())
+        for name, truth in plan.truth.groups(settings).items()
+    ]
+    accumulators = tally_plans(groups, settings, compute, "Scoring groups") if groups else []
+    for group, accumulator in zip(groups, accumulators, strict=True):
+        (dataset,) = _summarise(group, accumulator, ())
+        dataset.parent, dataset.has_own_truth = plan.name, True
+        yield dataset, [*group.truth.notes, *accumulator.notes(dataset, group.images)]
 
 
 def tally_plans(

@@ -106,7 +106,7 @@ def _plan(inputs: Inputs, truth: TruthSource, settings: Settings, options: Optio
         )
         if not options["as_given"]:
             refuse_shifted(inputs.owner(model), source, everything)
-        maps[model] = pair(everything, source)
+        maps[model] = pair(everything, source, shared=truth.shares_maps)
     if not truth.clips and (clips := {image: clip for source in maps.values() for image, clip in source.clips.items()}):
         # A frame without a map lies in the folder of its clip's other frames.
         clip_of = {image.rpartition("/")[0]: clip for image, clip in clips.items()}
@@ -114,7 +114,8 @@ def _plan(inputs: Inputs, truth: TruthSource, settings: Settings, options: Optio
     if settings.video != Video() and not truth.clips:
         raise SalmarkError("--trim-frames and --pool-frames are for video. Put {clip} in the path to the truth.")
     wanted = trimmed(listed(everything, truth.clips, inputs, options), truth.clips, settings.video.trim_frames)
-    photos = pair(everything, list_images(inputs.truth["images"], "photo")) if "images" in inputs.truth else None
+    photos = list_images(inputs.truth["images"], "photo") if "images" in inputs.truth else None
+    photos = photos and pair(everything, photos, shared=truth.shares_maps)
     owners = [(model, task.prediction, source) for model, source in maps.items()]
     owners += [("The photo folder", "photo", photos)] if photos else []
     notes, gaps = [note for *_, source in owners for note in source.notes], []

@@ -55,6 +55,7 @@ class SavedDataset(Struct):
     models: dict[str, SavedModel]
     clips: list[str] | None
     parent: str | None
+    has_own_truth: bool = False
     reading: SavedReading | None = None
     origins: list[Origin] = []
 

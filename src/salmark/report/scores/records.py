@@ -93,8 +93,9 @@ def reading_lines(run: Run) -> list[str]:
 
 
 def per_image_columns(run: Run) -> dict[str, Any]:
-    """Dataset, model, image, then a column for each measure. A breakdown's groups add no rows."""
-    parts = [(dataset, model) for dataset in run.wholes for model in dataset.models]
+    """Dataset, model, image, then a column for each measure. Groups of images add no rows."""
+    scored = [dataset for dataset in run.datasets if dataset.parent is None or dataset.has_own_truth]
+    parts = [(dataset, model) for dataset in scored for model in dataset.models]
     columns: dict[str, Any] = {
         "dataset": [encodable(dataset.name) for dataset, _ in parts for _ in dataset.images],
         "model": [encodable(model) for dataset, model in parts for _ in dataset.images],

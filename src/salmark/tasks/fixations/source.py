@@ -58,9 +58,12 @@ class GazeSource(TruthSource):
         self.crowd: Crowd | None = None
         self.fixations: dict[str, Fixations] = {}
         self.clip_crowds: dict[str, Crowd] = {}
+        self.has_human = False
+        self.grouped: dict[str, dict[str, Fixations]] = {}
         if "fixations" in inputs.truth:
             self.recording = read_fixations(inputs.truth["fixations"], fixation_options(options))
             self.images, self.clips, self.notes = self.recording.images, self.recording.clips, [*self.recording.notes]
+            self.columns, self.shares_maps = list(self.recording.groups), self.recording.shares_maps
         if "densities" in inputs.truth:
             self.densities = list_images(inputs.truth["densities"], "density", MapReader(signed_are_logits=False))
             if self.recording:
@@ -80,9 +83,11 @@ class GazeSource(TruthSource):
         self.scale = 1.0
         if self.recording.shapes or self.recording.options.maps_from_screen:
             by_maps = list(inputs.maps.items())[: self.size == "maps"]
-            maps = {model: pair(self.images, list_images(location, "map")) for model, location in by_maps}
+            maps = {model: pair(self.images, list_images(location, "map"), shared=True) for model, location in by_maps}
             photos = (
-                pair(self.images, list_images(inputs.truth["images"], "photo")) if "images" in inputs.truth else None
+                pair(self.images, list_images(inputs.truth["images"], "photo"), shared=True)
+                if "images" in inputs.truth
+                else None
             )
             sources = [*maps.values(), *filter(None, [photos])]
             if images := [image for image in self.images if all(image in source.files for source in sources)][:1]:
@@ -108,8 +113,9 @@ class GazeSource(TruthSource):
             images = list(self.fixations)
             if not images:
                 raise SalmarkError(f"{self.recording.location} has no fixation on any image that has maps.")
-            if self.references or not {"other images", "baseline"}.isdisjoint(needs):
-                self._gather_others(has_human=settings.protocol.sigma is not None or counts_bits(plan, settings))
+            self._divide({image: shapes[image] for image in images})
+            self.has_human = bool(self.references) and (settings.protocol.sigma is not None or counts_bits(plan, settings))
+            self._gather_others(settings)
         self.densities = self.densities and self.densities.part(images)
         self.photos = photos if "photo" in needs else None
         self.baselines = self.baselines and complete_baselines(self.baselines, images, self.notes)
@@ -118,9 +124,18 @@ class GazeSource(TruthSource):
     def prepare(self, plan: Plan, settings: Settings, compute: Compute) -> None:
         prepare_log_densities(plan, {image: found.shape for image, found in self.fixations.items()}, settings, compute)
 
+    def groups(self, settings: Settings) -> dict[str, "GazeSource"]:
+        groups = {}
+        for name, fixations in self.grouped.items():
+            group = groups[name] = self.part(list(fixations))
+            group.fixations, group.clips, group.out = fixations, self.clips, None
+            group._gather_others(settings)
+        return groups
+
     def part(self, images: Sequence[str]) -> "GazeSource":
         part = copy.copy(self)
         part.recording, part.images, part.clips, part.notes = None, list(images), {}, []
+        part.grouped = {}
         part.fixations = {image: self.fixations[image] for image in images if self.fixations}
         part.clip_crowds = {image: self.clip_crowds[image] for image in images if self.clip_crowds}
         part.densities, part.photos = (source and source.part(images) for source in (self.densities, self.photos))
@@ -185,8 +200,24 @@ class GazeSource(TruthSource):
         for finished, _ in enumerate(run_chunks(_write, chunks, compute, seconds=0.03 * len(images), memory=0), 1):
             compute.progress("Saving densities", min(finished * _CHUNK, len(images)), len(images))
 
-    def _gather_others(self, *, has_human: bool) -> None:
+    def _divide(self, shapes: Mapping[str, Shape]) -> None:
+        assert self.recording is not None
+        self.grouped = self.recording.place_groups(shapes) if self.columns else {}
+        total = sum(len(found.x) for found in self.fixations.values())
+        for column in self.columns:
+            groups = [found for name, found in self.grouped.items() if name.startswith(f"{column}=")]
+            if self.densities and sum(map(len, groups)) > len(set().union(*groups)):
+                raise SalmarkError(
+                    f"--densities are those of all the fixations, so they do not serve the groups of --by {column}. "
+                    "Pass --sigma in their place."
+                )
+            if rest := total - sum(len(kept.x) for found in groups for kept in found.values()):
+                self.notes.append(f"No group has the {counted(rest, 'fixation')} without a value for {column}.")
+
+    def _gather_others(self, settings: Settings) -> None:
         """People look at nearly the same place in a clip's other frames, so those are no other images."""
+        if not self.references and {"other images", "baseline"}.isdisjoint(settings.needs):
+            return
         points = {image: Points(found.x, found.y, found.shape) for image, found in self.fixations.items()}
         self.crowd, frames = Crowd(points.values()), defaultdict(list)
         for image in points if self.clips else ():
@@ -204,7 +235,7 @@ class GazeSource(TruthSource):
                 if self.baselines
                 else f"Shuffled AUC and information gain need other {others}, so they have no value."
             )
-        if self.references and (not has_human or any(item.observers is None for item in self.fixations.values())):
+        if self.references and (not self.has_human or any(item.observers is None for item in self.fixations.values())):
             self.references = {CENTER_BIAS: center_bias}
             self.notes.append("There is no human row: it needs --sigma, and a file that tells observers apart.")
 
