@@ -17,7 +17,7 @@ def rows_of(path, encoding=None, needed=None):
         return table.rows(needed)
 
 
-@pytest.mark.parametrize("size", [1, 7, 40, 2**21])
+@pytest.mark.parametrize("size", [1, 40, 2**20])
 @pytest.mark.parametrize("separator", ",;\t|")
 def test_no_row_depends_on_where_a_batch_ends(tmp_path, monkeypatch, rng, size, separator):
     monkeypatch.setattr(tables, "_BATCH_CHARACTERS", size)

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 
 from salmark.io.images import PIXEL_SUFFIXES
 from salmark.io.sources import image_key
@@ -22,6 +23,7 @@ IMAGE_COLUMNS = (
 _Parts = tuple[str, ...]
 
 
+@lru_cache(2**14)
 def plain_label(text: str) -> str:
     """Trim a cell, and undo what pandas and spreadsheets make of a label such as 1200."""
     text = unicodedata.normalize("NFC", text).strip(" \t\r\n\0\xa0\u3000")

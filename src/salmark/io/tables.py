@@ -29,7 +29,7 @@ HeaderTest = Callable[[Row], bool]
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SEPARATORS = "\t;,|"
 _LONGEST_PREAMBLE = 200
-_BATCH_CHARACTERS = 2**21
+_BATCH_CHARACTERS = 2**20
 _BLANKS = " \t\r\n\xa0\u3000\ufeff\x1a"
 _TOTALS = ("total", "totals", "grand total", "合计", "总计")
 _UNIT = re.compile(r"\s*[(\[]?(|-|px|pixels?|ms|s|id)[)\]]?\s*", re.IGNORECASE)
@@ -266,8 +266,10 @@ def _without_filler(batch: Batch, header: Row) -> Batch:
 
     # In each of them the last cell is empty or its column's name, which is quick to rule out.
     named = max(index for index, name in enumerate(header) if name)
-    probe = batch.column(named).str.strip_chars(_BLANKS)
-    if named and not (probe.null_count() or (probe == "").any() or (probe == header[named]).any()):
+    probe = batch.column(named)
+    if not "!" <= str(probe.min()) <= str(probe.max()) < "~":
+        probe = probe.str.strip_chars(_BLANKS)
+    if named and not (probe.null_count() or probe.min() == "" or probe.str.starts_with(header[named]).any()):
         return batch
     first, *rest = cells = [pl.col(name).str.strip_chars(_BLANKS).fill_null("") for name in batch.cells.columns]
     is_empty = pl.all_horizontal(first.str.contains("^(#|```|$)"), *(cell == "" for cell in rest))

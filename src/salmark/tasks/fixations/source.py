@@ -45,7 +45,7 @@ _DENSITIES_CHECKED = 24
 
 
 class GazeSource(TruthSource):
-    corrections = MappingProxyType({"upside-down": "--origin bottom-left", "swapped": "--swap-xy"})
+    corrections: Mapping[str, str] = MappingProxyType({"upside-down": "--origin bottom-left", "swapped": "--swap-xy"})
 
     def __init__(self, inputs: Inputs, options: Options, out: str | None) -> None:
         """`out` is a folder for the densities."""
@@ -64,6 +64,8 @@ class GazeSource(TruthSource):
             self.recording = read_fixations(inputs.truth["fixations"], fixation_options(options))
             self.images, self.clips, self.notes = self.recording.images, self.recording.clips, [*self.recording.notes]
             self.columns, self.shares_maps = list(self.recording.groups), self.recording.shares_maps
+            if self.recording.origin != "top-left":
+                self.corrections = {**self.corrections, "upside-down": "--origin top-left"}
         if "densities" in inputs.truth:
             self.densities = list_images(inputs.truth["densities"], "density", MapReader(signed_are_logits=False))
             if self.recording:

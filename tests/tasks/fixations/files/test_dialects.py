@@ -28,6 +28,8 @@ def test_pupil_cloud_counts_only_what_is_on_the_surface(write, read):
     )
     assert read(path)[0] == {"fixations": [(400, 150), (200, 300)]}
     assert (read_fixations(path).observers, durations(path)) == (["r1", "r2"], [[185, 100]])
+    path = write("fixation detected in reference image,fixation x [px],fixation y [px]\nTrue,30,40\nFalse,1,2\n")
+    assert read(path)[0] == {"fixations": [(30, 40)]}
 
 
 @pytest.mark.parametrize("columns", [{}, {"x": "norm_pos_x", "y": "norm_pos_y"}])

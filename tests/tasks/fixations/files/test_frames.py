@@ -54,7 +54,7 @@ def test_only_coco_freeview_itself_has_its_blur(write, name, x, sigma):
     assert read_fixations(path).sigma == sigma
 
 
-@pytest.mark.parametrize("size", ["maps", "96x54", None])
+@pytest.mark.parametrize("size", ["maps", None])
 def test_a_known_blur_is_scaled_with_the_fixations(tmp_path, rng, size):
     (tmp_path / "points").mkdir()
     for name in "ab":

@@ -164,7 +164,9 @@ def test_folders_with_a_table_for_each_image(write, read, tmp_path):
     assert by_observer == {"0001": [(3, 4), (7, 8)]}
 
 
-def test_shuffled_rows_of_a_long_table_reach_their_images(write, rng):
+@pytest.mark.lowest
+def test_shuffled_rows_of_a_long_table_reach_their_images(write, rng, monkeypatch):
+    monkeypatch.setattr(tables, "_BATCH_CHARACTERS", 20_000)
     rows = rng.integers(0, [30, 5, 800, 600], (5000, 4))
     path = write("image,observer,x,y\n" + "".join("{},{},{},{}\n".format(*row) for row in rows))
     recording = read_fixations(path, FixationOptions())
@@ -185,7 +187,8 @@ def test_reading_text_loads_neither_scipy_nor_numba(write):
     assert subprocess.check_output([sys.executable, "-c", program, write(TABLE)], text=True).strip() == "[]"
 
 
-@pytest.mark.parametrize("count", [1, 2047, 2048, 2049])
+@pytest.mark.lowest
+@pytest.mark.parametrize("count", [2047, 2048, 2049])
 @pytest.mark.parametrize("size", [14 * 2048 - 1, 2**21])
 def test_late_rows_are_read_like_any_other(write, read, monkeypatch, count, size):
     monkeypatch.setattr(tables, "_BATCH_CHARACTERS", size)

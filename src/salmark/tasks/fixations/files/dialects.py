@@ -31,6 +31,8 @@ class Dialect:
     """A row counts if its `event` column has one of these values."""
     joining: Literal["first", "last", "mean"] | None = None
     """If rows are samples, which of those with one `order`, or else of one run of events, stands for them."""
+    may_be_samples: bool = False
+    """Whether only the values can tell samples from fixations."""
     zero_is_lost: bool = False
     milliseconds: float | None = None
     """In one unit of `duration` and `time`, if the maker fixes it."""
@@ -75,7 +77,9 @@ _PLAIN_NAMES = (
     *("{}pos", "pos{}", "{}position", "position{}", "{}coord", "{}coordinate", "loc{}", "location{}"),
     *("gaze{}", "{}坐标"),
 )
-PLAIN = Dialect("a plain table", _spellings(_PLAIN_NAMES, ("px", "pixel", "pixels")), "image", _TIMES)
+PLAIN = Dialect(
+    "a plain table", _spellings(_PLAIN_NAMES, ("px", "pixel", "pixels")), "image", _TIMES, may_be_samples=True
+)
 
 _SIDES = ("width", "height")
 _TOBII = Dialect(
@@ -169,7 +173,14 @@ DIALECTS = (
     replace(
         _PUPIL_CLOUD, coordinates=("fixation{}px",), marks=("fixationdetectedinreferenceimage",), in_fractions=False
     ),
-    Dialect("a Saliency4ASD table", ("{}",), "image", {"order": ("idx",)}, ("idx", "duration"), restarts=True),
+    replace(
+        PLAIN,
+        name="a table in Saliency4ASD's layout",
+        coordinates=("{}",),
+        columns=_TIMES | {"order": (*USUAL["order"], "idx")},
+        marks=("idx", "duration"),
+        restarts=True,
+    ),
     # Someone who adds x and y to one of the exports below has converted its coordinates.
     PLAIN,
     _PUPIL_CLOUD,
@@ -211,6 +222,12 @@ DIALECTS = (
         milliseconds=1,
     ),
     # Pupil Core's gaze has the names of its fixations, but a row for each sample.
-    replace(_PUPIL_CORE, marks=("onsurf",), columns={"event": ("onsurf",), "time": ("gazetimestamp",)}, joining=None),
+    replace(
+        _PUPIL_CORE,
+        marks=("onsurf",),
+        columns={"event": ("onsurf",), "time": ("gazetimestamp",)},
+        joining=None,
+        may_be_samples=True,
+    ),
 )
 """The first whose columns a table has is taken."""

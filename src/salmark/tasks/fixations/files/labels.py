@@ -5,15 +5,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from salmark.io.names import label_key, plain_label
 from salmark.tasks.fixations.files.points import compact
 
 if TYPE_CHECKING:
     import polars as pl
 
+_FEW = 1000
+
 
 class Codes(dict[str, int]):
     """Numbers each text as it first appears."""
+
+    _known: "tuple[pl.Enum, np.ndarray] | None" = None
+    """Some texts that were seen, and their numbers."""
 
     def __missing__(self, text: str) -> int:
         self[text] = len(self)
@@ -22,16 +26,29 @@ class Codes(dict[str, int]):
     def of(self, cells: "pl.Series") -> np.ndarray:
         # Labels mostly come in long runs, of which only the first needs looking up.
         starts = np.flatnonzero(np.append(True, cells[1:].ne_missing(cells[:-1]).to_numpy()))
-        heads = cells.gather(starts).fill_null("")
-        texts = heads.unique(maintain_order=True).to_list()
-        codes = [self[text] for text in texts]
-        found = np.array(codes) if len(codes) == len(heads) else heads.replace_strict(texts, codes).to_numpy()
-        return np.repeat(compact(found), np.diff(starts, append=len(cells)))
+        if 2 * len(starts) > len(cells) > _FEW:
+            return self._of_many(cells)
+        heads = cells.gather(starts)
+        codes = self._of_many(heads) if len(heads) > _FEW else np.array([self[text or ""] for text in heads.to_list()])
+        return np.repeat(compact(codes), np.diff(starts, append=len(cells)))
 
-    def merged(self, meaning: Callable[[str], str] = label_key) -> tuple[np.ndarray, list[str]]:
-        """New codes, by old code, under which texts of one meaning are one; and the first text of each."""
-        meanings, firsts = Codes(), dict[int, str]()
-        codes = [meanings[meaning(text)] for text in self]
-        for code, text in zip(codes, self, strict=True):
-            firsts.setdefault(code, plain_label(text))
-        return compact(np.array(codes)), list(firsts.values())
+    def _of_many(self, cells: "pl.Series") -> np.ndarray:
+        import polars as pl
+
+        cells = cells.fill_null("")
+        if self._known is None or (found := cells.cast(self._known[0], strict=False)).null_count():
+            codes = {text: self[text] for text in cells.unique(maintain_order=True).to_list()}
+            # A list of all the texts serves later batches too, but must not cost more than one of them.
+            codes = self if len(self) <= len(cells) else codes
+            self._known = pl.Enum(list(codes)), compact(np.array(list(codes.values())))
+            found = cells.cast(self._known[0])
+        return self._known[1][found.to_physical().to_numpy()]
+
+    def merge(self, column: np.ndarray, meaning: Callable[[str], str]) -> dict[str, str]:
+        """Renumber a column in place, so that texts of one meaning are one. Gives each meaning's first text."""
+        meanings, firsts = Codes(), dict[str, str]()
+        for text in self:
+            firsts.setdefault(meaning(text), text)
+        if len(firsts) < len(self):
+            column[:] = compact(np.array([meanings[meaning(text)] for text in self]))[column]
+        return firsts

@@ -9,7 +9,7 @@ import numpy as np
 
 from salmark.errors import FileError
 from salmark.io.tables import Batch, Sheet
-from salmark.tasks.fixations.files.points import compact
+from salmark.tasks.fixations.files.points import Growing
 
 if TYPE_CHECKING:
     import polars as pl
@@ -28,8 +28,8 @@ class NumberColumn:
         self.table, self.index = table, index
         self.marks: set[str] = set()
         """The decimal marks of the cells that leave no doubt."""
-        self._pieces = [np.empty(0, np.int16)]
-        self._count = 0
+        self._found = Growing()
+        self._is_whole = True
         self._doubtful: dict[str, list[np.ndarray]] = {".": [], ",": []}
         self._first_doubt: tuple[str, int] | None = None
 
@@ -37,6 +37,11 @@ class NumberColumn:
         import polars as pl
 
         cells = batch.column(self.index)
+        if self._is_whole:
+            whole = cells.cast(pl.Int64, strict=False)
+            self._is_whole = whole.null_count() == cells.null_count()
+            if self._is_whole:
+                return self._found.add(whole.to_numpy())
         numbers = cells.cast(pl.Float64, strict=False)
         if has_odd := numbers.null_count() > cells.null_count():
             numbers = cells.str.strip_chars().str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
@@ -48,17 +53,16 @@ class NumberColumn:
                 self.marks.add(mark)
         rows = np.flatnonzero(~is_plain)
         others = cells.gather(rows)
-        is_odd = (others.str.len_bytes().fill_null(0).to_numpy() > 1) | (
-            np.isnan(values[rows]) & others.is_not_null().to_numpy()
-        )
+        # Of the numbers below 10, only one such as 1.234 or a first mark tells anything new.
+        lengths = others.str.len_bytes().fill_null(0).to_numpy()
+        is_odd = lengths >= np.where(np.isnan(values[rows]), 1, 5 if "." in self.marks and not has_odd else 2)
         if is_odd.any():
             self._add_odd(cells.gather(rows[is_odd]), rows[is_odd], values, batch.row_numbers)
-        self._pieces.append(compact(values))
-        self._count += len(values)
+        return self._found.add(values)
 
     def values(self, marks_nearby: Iterable[str] = ()) -> np.ndarray:
         """The whole column. `marks_nearby` serve if it has no decimal mark of its own."""
-        values, self._pieces = np.concatenate(self._pieces), []
+        values = self._found.values
         if self._first_doubt:
             marks, (text, row_number) = self.marks or set(marks_nearby), self._first_doubt
             if len(marks) != 1:
@@ -88,7 +92,7 @@ class NumberColumn:
                 self.marks.add(mark)
         values[rows] = numbers[codes]
         for mark, found in self._doubtful.items():
-            found.append(self._count + rows[(doubts == mark)[codes]])
+            found.append(len(self._found.values) + rows[(doubts == mark)[codes]])
 
     def _refusal(self, cell: str, row_number: int, remedy: str) -> FileError:
         self.table.require_legible([cell])

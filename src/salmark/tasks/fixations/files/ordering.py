@@ -11,7 +11,9 @@ def by_image(columns: Columns) -> Iterator[Columns]:
     """Sort the columns in place, which spares memory, and give the rows of each image."""
     roles = [role for role in ("image", "clip") if role in columns]
     if len(roles) > 1 or (columns["image"][1:] < columns["image"][:-1]).any():
-        order = np.lexsort([columns[role] for role in roles])
+        order = np.argsort(columns["image"], kind="stable")
+        if "clip" in columns:
+            order = order[np.argsort(columns["clip"][order], kind="stable")]
         for role, values in columns.items():
             columns[role] = values[order]
     starts = np.flatnonzero(changes([columns[role] for role in roles], len(columns["x"]))).tolist()

@@ -49,7 +49,8 @@ class Coordinates:
         return replace(self, x=self.y, y=self.x)
 
     def compacted(self) -> "Coordinates":
-        return replace(self, x=compact(self.x), y=compact(self.y))
+        x, y = compact(self.x), compact(self.y)
+        return self if x is self.x and y is self.y else replace(self, x=x, y=y)
 
 
 @dataclass
@@ -82,12 +83,29 @@ class Contents:
 
 def compact(values: np.ndarray) -> np.ndarray:
     """Whole numbers as int16 or int32, which keeps tens of millions of points small; others as float64."""
+    if values.dtype == np.int16:
+        return values
+    if values.dtype.kind == "f" and len(values) and not float(values[0]).is_integer():
+        return values.astype(np.float64, copy=False)
     largest = max(-float(values.min(initial=0)), float(values.max(initial=0)))
     if largest < 2**31 - 1:
         whole = values.astype(np.int16 if largest < 2**15 - 1 else np.int32, copy=False)
         if values.dtype.kind != "f" or (whole == values).all():
             return whole
     return values.astype(np.float64, copy=False)
+
+
+class Growing:
+    """An array that grows in place. Joining pieces at the end would take twice the memory."""
+
+    def __init__(self) -> None:
+        self.values = np.empty(0, np.int16)
+
+    def add(self, piece: np.ndarray) -> None:
+        piece, count = compact(piece), len(self.values)
+        self.values = self.values.astype(np.result_type(self.values.dtype, piece.dtype), copy=False)
+        self.values.resize(count + len(piece), refcheck=False)
+        self.values[count:] = piece
 
 
 def from_scanpaths(scanpaths: Sequence[np.ndarray]) -> Coordinates:

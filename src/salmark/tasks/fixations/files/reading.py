@@ -109,7 +109,8 @@ def _drop_first(points_of: dict[str, Coordinates], location: str) -> str:
 
 def _drop_missing(points_of: dict[str, Coordinates]) -> int:
     dropped = 0
-    if not any(points.durations is not None and np.isfinite(points.durations).any() for points in points_of.values()):
+    timed = [points.durations for points in points_of.values() if points.durations is not None]
+    if timed and not any(np.isfinite(durations).any() for durations in timed):
         points_of |= {name: replace(points, durations=None) for name, points in points_of.items()}
     for name, points in points_of.items():
         known = np.isfinite(points.x) & np.isfinite(points.y)

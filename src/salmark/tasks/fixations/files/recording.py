@@ -108,18 +108,19 @@ class Recording:
         height, width = map(int, shape)
         points = self.points[image]
         stated_height, stated_width = self.shapes.get(image, (height, width))
-        size = self.options.screen or (stated_width, stated_height)
+        if points.extents is not None and points.anchors is not None:
+            shown = np.where(points.extents > 0, points.extents, (width, height))
+            x, y = (np.column_stack([points.x, points.y]) + points.anchors[:, None] * shown).T
+            points = Coordinates(x, y, extents=shown)
         if self._contents.in_fractions:
-            size = self.options.screen or (width, height)
-            x, y = self._from_top_left(points, (1, 1))
-            x, y = _mapped(x, 0, 1, size[0]), _mapped(y, 0, 1, size[1])
             stated_height, stated_width = height, width
+            x, y = self._from_top_left(points, (1, 1))
+            size = self.options.screen or (width, height)
+            x, y = _mapped(x, 0, 1, size[0]), _mapped(y, 0, 1, size[1])
         else:
-            x, y = self._from_top_left(points, size)
+            x, y = self._from_top_left(points, self.options.screen or (stated_width, stated_height))
         if points.extents is not None:
-            anchors = 0 if points.anchors is None else points.anchors
-            shown_x, shown_y = np.where(points.extents > 0, points.extents, (width, height)).T
-            x, y = _mapped(x, -anchors * shown_x, shown_x, width), _mapped(y, -anchors * shown_y, shown_y, height)
+            x, y = _mapped(x, 0, points.extents[:, 0], width), _mapped(y, 0, points.extents[:, 1], height)
         elif rectangle := self.options.rectangle(width, height):
             left, top, shown_width, shown_height = rectangle
             x, y = _mapped(x, left, shown_width, width), _mapped(y, top, shown_height, height)
@@ -203,7 +204,7 @@ def _of_one_type(fixations: dict[str, Fixations]) -> dict[str, Fixations]:
     return fixations
 
 
-def _mapped(values: np.ndarray, start: float | np.ndarray, extent: float | np.ndarray, size: int) -> np.ndarray:
+def _mapped(values: np.ndarray, start: float, extent: float | np.ndarray, size: int) -> np.ndarray:
     shifted = values.astype(np.float64) - start
     # Multiplying first keeps whole results whole: 29 / 100 × 100 is below 29.
     with np.errstate(over="ignore"):

@@ -1,8 +1,7 @@
 """Fixations from tables in any dialect."""
 
 import os
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,9 +9,8 @@ import numpy as np
 
 from salmark.errors import FileError, SalmarkError, counted, some
 from salmark.io.names import image_names, label_key, plain_label
-from salmark.io.tables import Sheet, column_key
+from salmark.io.tables import Sheet
 from salmark.io.text import UNDECODED
-from salmark.tasks.fixations.files import samples
 from salmark.tasks.fixations.files.columns import (
     FROM_FILE,
     FROM_FOLDER,
@@ -22,21 +20,21 @@ from salmark.tasks.fixations.files.columns import (
     headers_of,
     named_so,
 )
-from salmark.tasks.fixations.files.dialects import SECONDS, Dialect
+from salmark.tasks.fixations.files.dialects import Dialect
 from salmark.tasks.fixations.files.event_files import VIDEO_SUFFIX, Export, open_export
 from salmark.tasks.fixations.files.labels import Codes
-from salmark.tasks.fixations.files.numbers import NumberColumn
 from salmark.tasks.fixations.files.options import ROLES, FixationOptions
 from salmark.tasks.fixations.files.ordering import by_image
+from salmark.tasks.fixations.files.parsing import parse
 from salmark.tasks.fixations.files.points import Contents, Coordinates, compact
-from salmark.tasks.fixations.files.samples import Columns, taken
+from salmark.tasks.fixations.files.samples import Columns
+from salmark.tasks.fixations.files.sifting import Sieve
 
 _LABELS = ("image", "clip", "observer", "trial", "event", "eye")
-_OPTIONAL = ("order", "duration", "trial", "time")
+_OPTIONAL = ("order", "duration", "time")
 _ESSENTIAL = ("image", "clip", "observer", "x", "y", "width", "height", "anchor")
 # What trackers write while no image is on show, and spreadsheets for a missing value.
 _NO_IMAGE = ("", "undefined", "undefinednull", "no media", "nan", "n/a", "#n/a", "#ref!", "#div/0!")
-_SHORTEST_FIXATION_MS = 10
 
 
 class TableFile(NamedTuple):
@@ -69,16 +67,17 @@ def read_tables(files: Sequence[TableFile], options: FixationOptions, *, alone: 
 class TableReader:
     """Gathers the rows of any number of tables as columns of numbers.
 
-    Beside the roles, the columns are "by NAME" for --by, "where N" for each condition, and `wanted` for their result.
+    Beside the roles, the columns are "by NAME" for --by, and those of `Sieve`.
     """
 
     def __init__(self, options: FixationOptions, *, is_folder: bool) -> None:
         self.options, self.is_folder = options, is_folder
         self.contents = Contents("")
-        self._codes: defaultdict[str, Codes] = defaultdict(Codes)
+        conditions = [f"where {index}" for index, condition in enumerate(options.where) if not condition.compares]
+        self._codes = {role: Codes() for role in (*_LABELS, *conditions, *(f"by {name}" for name in options.groups))}
+        self._sieve = Sieve(options, self._codes)
         self._pieces: list[Columns] = []
         self._sizes: dict[int, tuple[int, int]] = {}
-        self._counts: Counter[str] = Counter()
         self._first: tuple[str, dict[str, object]] | None = None
 
     def add(self, file: TableFile, export: Export) -> None:
@@ -90,11 +89,13 @@ class TableReader:
         for header in headers:
             self._widen(header, table)
         constants = [self._labels_from_path(file, table, header) for header in headers]
-        for header, labels, columns in zip(headers, constants, self._columns(table, headers), strict=True):
+        needed = {*self.options.columns, *["order"] * bool(self.options.drop_first or headers[0].dialect.joining)}
+        parsed = parse(table, headers, self._codes, set(_OPTIONAL) - needed)
+        for header, labels, columns in zip(headers, constants, parsed, strict=True):
             for role, label in labels.items():
                 columns[role] = np.repeat(compact(np.array([self._codes[role][label]])), len(columns["x"]))
             dialect = self._as_named(header.dialect, columns)
-            columns = self._fixations(columns, header, table)
+            columns = self._sieve.fixations(columns, header, table)
             self._in_frame(columns, dialect, export)
             self._keep(file, columns, dialect, export.screen)
         self.contents.notes += table.notes
@@ -142,119 +143,12 @@ class TableReader:
             labels["observer"] = file.name
         return labels
 
-    def _is_label(self, role: str) -> bool:
-        kind, _, rest = role.partition(" ")
-        return kind in (*_LABELS, "by") or (kind == "where" and not self.options.where[int(rest)].compares)
-
-    def _columns(self, table: Sheet, headers: list[Header]) -> list[Columns]:
-        """Parse the table, once for all its headers."""
-        wanted = {(role, index) for header in headers for role, index in header.columns.items()}
-        labels = {(role, index): [np.empty(0, np.int16)] for role, index in sorted(wanted) if self._is_label(role)}
-        numbers = {index: NumberColumn(table, index) for role, index in wanted if (role, index) not in labels}
-        # A column that only some measures need must not make a good table fail.
-        needed = {*self.options.columns, *["order"] * (self.options.drop_first or bool(headers[0].dialect.joining))}
-        strict = {index for role, index in wanted if role not in _OPTIONAL or role in needed}
-        values: dict[int, np.ndarray] = {}
-
-        def give_up(index: int, error: FileError) -> None:
-            if index in strict:
-                raise error
-            del numbers[index]
-            table.notes.append(f"Passed over the column {table.header[index]}, as not all its cells are plain numbers.")
-
-        for batch in table.batches:
-            for index, column in list(numbers.items()):
-                try:
-                    column.add(batch)
-                except FileError as error:
-                    give_up(index, error)
-            for (role, index), pieces in labels.items():
-                pieces.append(self._codes[role].of(batch.column(index)))
-        marks = set().union(*(numbers[headers[0].columns[axis]].marks for axis in "xy"))
-        for index, column in list(numbers.items()):
-            try:
-                values[index] = column.values(marks)
-            except FileError as error:
-                give_up(index, error)
-        codes = {key: np.concatenate(labels.pop(key)) for key in list(labels)}
-        for (role, _), found in codes.items() if table.has_undecoded else ():
-            if role not in ("observer", "trial", "event", "eye"):
-                texts = list(self._codes[role])
-                table.require_legible(texts[code] for code in np.unique(found))
-        if not len(values[headers[0].columns["x"]]):
-            table.notes.append(f"{table.path} has no rows below its header.")
-        return [
-            {
-                role: codes[role, index] if (role, index) in codes else values[index]
-                for role, index in header.columns.items()
-                if (role, index) in codes or index in values
-            }
-            for header in headers
-        ]
-
     def _as_named(self, dialect: Dialect, columns: Columns) -> Dialect:
         """A column that the user chose from an export in fractions may be in pixels."""
         is_named = dialect.in_fractions and "x" in self.options.columns
         if is_named and 2 * np.count_nonzero(np.abs(columns["x"]) > 2) > np.isfinite(columns["x"]).sum():
             return replace(dialect, in_fractions=False)
         return dialect
-
-    def _fixations(self, columns: Columns, header: Header, table: Sheet) -> Columns:
-        """One row for each fixation."""
-        dialect, options = header.dialect, self.options
-        if dialect.restarts and "order" in columns and "observer" not in columns and "image" not in header.columns:
-            numbers = np.cumsum(columns["order"] == 0)
-            columns["observer"] = compact(np.array([self._codes["observer"][str(number)] for number in numbers]))
-        counts = np.ones(len(columns["x"]), bool)
-        if "event" in columns:
-            counts = self._chosen("event", columns, lambda text: label_key(text) in dialect.events)
-        counts = self._equal_where(columns, counts)
-        before = len(counts)
-        if dialect.joining and not options.keep_samples:
-            columns = samples.joined(columns, counts, dialect)
-        else:
-            is_lost = (columns["x"] == 0) & (columns["y"] == 0) if dialect.zero_is_lost else np.False_
-            columns = taken(columns, counts & ~is_lost)
-            if "time" in dialect.columns and not options.keep_samples:
-                samples.refuse_samples(columns, table.path)
-        if "event" in header.columns or dialect.joining:
-            self._counts.update(
-                rows=before * (header.snapshot is None or not self._counts[table.path]), kept=len(columns["x"])
-            )
-            self._counts[table.path] = 1
-        if dialect.first_is_forced:
-            columns = self._without("forced", columns, columns["order"] > 0)
-        if "eye" in columns and len(columns["x"]):
-            is_left = self._chosen("eye", columns, lambda text: label_key(text)[:1] in ("l", "0"))
-            columns = self._without("other eye", columns, samples.of_one_eye(columns, is_left))
-        if "duration" in columns:
-            name = column_key(table.header[header.columns["duration"]]) if "duration" in header.columns else ""
-            columns["duration"] = _in_milliseconds(columns["duration"], name, dialect)
-        self._compare_where(columns, table)
-        return columns
-
-    def _chosen(self, role: str, columns: Columns, test: Callable[[str], bool]) -> np.ndarray:
-        return np.array([test(text) for text in self._codes[role]], bool)[columns.pop(role)]
-
-    def _without(self, reason: str, columns: Columns, is_kept: np.ndarray) -> Columns:
-        self._counts[reason] += int(np.count_nonzero(~is_kept))
-        return taken(columns, is_kept)
-
-    def _equal_where(self, columns: Columns, counts: np.ndarray) -> np.ndarray:
-        for index, condition in enumerate(self.options.where):
-            if not condition.compares:
-                holds = self._chosen(f"where {index}", columns, condition.holds_for_label)
-                self._counts[f"where {index}"] += int(np.count_nonzero(counts & ~holds))
-                counts = counts & holds
-        return counts
-
-    def _compare_where(self, columns: Columns, table: Sheet) -> None:
-        for index, condition in enumerate(self.options.where):
-            if condition.compares:
-                values = columns.pop(f"where {index}", columns.get("duration"))
-                if values is None:
-                    raise FileError(table.path, "has no durations. Name them with --columns duration=NAME.")
-                columns["wanted"] = condition.holds_for_numbers(values) & columns.get("wanted", True)
 
     def _in_frame(self, columns: Columns, dialect: Dialect, export: Export) -> None:
         """Count from 0 and, if the file gives the image's place, from that. Only then do `width` and `height` stay."""
@@ -313,25 +207,22 @@ class TableReader:
 
     def finish(self) -> Contents:
         contents, columns = self.contents, _concatenated(self._pieces)
-        notes = contents.notes = [*dict.fromkeys(contents.notes), *self._counted(columns)]
+        notes = contents.notes = [*dict.fromkeys(contents.notes), *self._sieve.notes(is_empty=not len(columns["x"]))]
         for role in [role for role in columns if role == "observer" or role.startswith("by ")]:
-            recoded, labels = self._codes[role].merged()
-            columns[role] = recoded[columns[role]]
+            labels = [plain_label(text) for text in self._codes[role].merge(columns[role], label_key).values()]
             if role == "observer":
                 contents.observers = [label.replace(UNDECODED, "%") for label in labels]
             else:
                 contents.groups[role.removeprefix("by ")] = labels
-        clips: list[str] = []
-        if "clip" in columns:
-            recoded, _ = self._codes["clip"].merged(_clip_name)
-            clips, columns["clip"] = list(dict.fromkeys(map(_clip_name, self._codes["clip"]))), recoded[columns["clip"]]
+        clips = list(self._codes["clip"].merge(columns["clip"], _clip_name)) if "clip" in columns else []
         name_of = image_names(text for text in self._codes["image"] if label_key(text) not in _NO_IMAGE)
-        recoded, _ = self._codes["image"].merged(lambda text: name_of.get(text, ""))
-        names = list(dict.fromkeys(name_of.get(text, "") for text in self._codes["image"]))
-        sizes = {names[recoded[code]]: shape for code, shape in self._sizes.items()}
+        names = list(self._codes["image"].merge(columns["image"], lambda text: name_of.get(text, "")))
+        sizes = {
+            name_of.get(text): self._sizes[code] for text, code in self._codes["image"].items() if code in self._sizes
+        }
         if any("/" in name for name in names):
             notes.append("Image names repeat in several folders, so each keeps its folder.")
-        columns["image"], nameless = recoded[columns["image"]], 0
+        nameless = 0
         for rows in by_image(columns):
             name, clip = names[rows["image"][0]], clips[rows["clip"][0]] if clips else None
             if not name or clip == "":
@@ -348,36 +239,9 @@ class TableReader:
             notes.append(f"Dropped {counted(nameless, 'row')} without an image name.")
         return contents
 
-    def _counted(self, columns: Columns) -> Iterator[str]:
-        counts = self._counts
-        for index, condition in enumerate(self.options.where):
-            if not condition.compares:
-                yield f"--where {condition} left out {counted(counts[f'where {index}'], 'row')}."
-                if not len(columns["x"]):
-                    yield f"Its column has {some(map(repr, self._codes[f'where {index}']), 10)}."
-        if counts["rows"] > counts["kept"]:
-            rows = counted(counts["rows"], "row")
-            yield f"Found {counted(counts['kept'], 'fixation')} in {rows} of samples and events."
-        if counts["forced"]:
-            yield f"Dropped {counted(counts['forced'], 'first fixation')}: people were told to look at the centre."
-        if counts["other eye"]:
-            yield (
-                f"Only the eye with more fixations counts, so {counted(counts['other eye'], 'row')} of the other "
-                "went. --where eye=L or eye=R chooses."
-            )
-
 
 def _clip_name(text: str) -> str:
     return VIDEO_SUFFIX.sub("", plain_label(text))
-
-
-def _in_milliseconds(values: np.ndarray, key: str, dialect: Dialect) -> np.ndarray:
-    # No eye rests for so few milliseconds, so such values are seconds whatever the column is called.
-    are_small = (
-        not key.endswith("ms") and 2 * np.count_nonzero(values < _SHORTEST_FIXATION_MS) > np.isfinite(values).sum()
-    )
-    factor = dialect.milliseconds or (1000 if key in SECONDS or are_small else 1)
-    return values if factor == 1 else compact(np.round(values.astype(np.float64) * factor, 6))
 
 
 def _concatenated(pieces: list[Columns]) -> Columns:
