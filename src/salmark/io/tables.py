@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -128,11 +128,13 @@ def _split(lines: Iterable[str], separator: str, *, strict: bool = False) -> Ite
 
 def _from_text(path: str, text: IO[str], is_header: HeaderTest, encoding: str | None) -> Sheet:
     top = list(islice(text, _LONGEST_PREAMBLE))
-    readings = {separator: list(_split(top, separator)) for separator in _SEPARATORS}
+    present = [separator for separator in _SEPARATORS if separator in "".join(top)] or [","]
+    readings: dict[str, Iterable[Row]] = {separator: _split(top, separator) for separator in present}
     # Spaces separate only a known header that has no other separator, or every title would pass for one.
-    words = [[] if set("".join(row)) & set(_SEPARATORS) else row for row in _split(top, " ")]
-    accepted = next(_accepted_headers(readings | {" ": words}, is_header), None)
-    separator, position = accepted or _fullest_row(path, readings)
+    readings[" "] = ([] if set("".join(row)) & set(_SEPARATORS) else row for row in _split(top, " "))
+    separator, position = next(_accepted_headers(readings, is_header), None) or _fullest_row(
+        path, {separator: list(_split(top, separator)) for separator in present}
+    )
     lines = iter(top)
     header = next(islice(_split(lines, separator), position, None))
     table = Sheet(path, [name.strip() for name in header], encoding, has_undecoded=UNDECODED in "".join(top))
@@ -216,7 +218,7 @@ def _from_workbook(path: str, is_header: HeaderTest) -> Sheet:
     return table
 
 
-def _accepted_headers(readings: dict[str, list], is_header: HeaderTest) -> Iterator[tuple[str, int]]:
+def _accepted_headers(readings: Mapping[str, Iterable[Row]], is_header: HeaderTest) -> Iterator[tuple[str, int]]:
     """Each reading that has a header, with the header's position."""
     for name, rows in readings.items():
         passing = (position for position, row in enumerate(rows) if _filled(row) > 1 and is_header(row))

@@ -90,8 +90,8 @@ def _with_own_truth(plan: Plan, settings: Settings, compute: Compute) -> Iterato
     accumulators = tally_plans(groups, settings, compute, "Scoring groups") if groups else []
     for group, accumulator in zip(groups, accumulators, strict=True):
         (dataset,) = _summarise(group, accumulator, ())
-        dataset.parent, dataset.has_own_truth = plan.name, True
-        yield dataset, [*group.truth.notes, *accumulator.notes(dataset, group.images)]
+        dataset.parent, dataset.has_own_truth, dataset.origins = plan.name, True, []
+        yield with_seeds_joined(dataset, group), [*group.truth.notes, *accumulator.notes(dataset, group.images)]
 
 
 def tally_plans(

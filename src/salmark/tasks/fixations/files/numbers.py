@@ -9,7 +9,7 @@ import numpy as np
 
 from salmark.errors import FileError
 from salmark.io.tables import Batch, Sheet
-from salmark.tasks.fixations.files.points import Growing
+from salmark.tasks.fixations.files.points import Growing, compact
 
 if TYPE_CHECKING:
     import polars as pl
@@ -51,13 +51,12 @@ class NumberColumn:
         for mark in {".", ","} - self.marks if has_odd else {"."} - self.marks:
             if (cells.str.contains(mark, literal=True).fill_null(False).to_numpy() & is_plain).any():
                 self.marks.add(mark)
-        rows = np.flatnonzero(~is_plain)
-        others = cells.gather(rows)
-        # Of the numbers below 10, only one such as 1.234 or a first mark tells anything new.
-        lengths = others.str.len_bytes().fill_null(0).to_numpy()
-        is_odd = lengths >= np.where(np.isnan(values[rows]), 1, 5 if "." in self.marks and not has_odd else 2)
-        if is_odd.any():
-            self._add_odd(cells.gather(rows[is_odd]), rows[is_odd], values, batch.row_numbers)
+        if len(rows := np.flatnonzero(~is_plain)):
+            # Of the numbers below 10, only one such as 1.234 or a first mark tells anything new.
+            lengths = cells.gather(rows).str.len_bytes().fill_null(0).to_numpy()
+            rows = rows[lengths >= np.where(np.isnan(values[rows]), 1, 5 if "." in self.marks and not has_odd else 2)]
+        if len(rows):
+            self._add_odd(cells.gather(rows), rows, values, batch.row_numbers)
         return self._found.add(values)
 
     def values(self, marks_nearby: Iterable[str] = ()) -> np.ndarray:
@@ -71,7 +70,7 @@ class NumberColumn:
             values = values.astype(np.float64)
             for rows in self._doubtful["," if "." in marks else "."]:
                 values[rows] = np.rint(values[rows] * 1000)
-        return values
+        return compact(values)
 
     def _add_odd(self, cells: "pl.Series", rows: np.ndarray, values: np.ndarray, row_numbers: np.ndarray) -> None:
         known: dict[str, int] = {}
