@@ -269,10 +269,12 @@ def _without_filler(batch: Batch, header: Row) -> Batch:
     # In each of them the last cell is empty or its column's name, which is quick to rule out.
     named = max(index for index, name in enumerate(header) if name)
     probe = batch.column(named)
-    if not "!" <= str(probe.min()) <= str(probe.max()) < "~":
+    if named and not probe.null_count():
+        if "!" <= str(probe.min()) <= str(probe.max()) < min(header[named], "~"):
+            return batch
         probe = probe.str.strip_chars(_BLANKS)
-    if named and not (probe.null_count() or probe.min() == "" or probe.str.starts_with(header[named]).any()):
-        return batch
+        if not ((probe == "").any() or (probe == header[named]).any()):
+            return batch
     first, *rest = cells = [pl.col(name).str.strip_chars(_BLANKS).fill_null("") for name in batch.cells.columns]
     is_empty = pl.all_horizontal(first.str.contains("^(#|```|$)"), *(cell == "" for cell in rest))
     is_header = pl.all_horizontal(cell == name for cell, name in zip(cells, header, strict=True))

@@ -16,6 +16,7 @@ _FEW = 1000
 class Codes(dict[str, int]):
     """Numbers each text as it first appears."""
 
+    _has_runs = True
     _known: "tuple[pl.Enum, np.ndarray] | None" = None
     """Some texts that were seen, and their numbers."""
 
@@ -24,18 +25,18 @@ class Codes(dict[str, int]):
         return self[text]
 
     def of(self, cells: "pl.Series") -> np.ndarray:
-        # Labels mostly come in long runs, of which only the first needs looking up.
-        starts = np.flatnonzero(np.append(True, cells[1:].ne_missing(cells[:-1]).to_numpy()))
-        if 2 * len(starts) > len(cells) > _FEW:
+        if not self._has_runs:
             return self._of_many(cells)
-        heads = cells.gather(starts)
+        # Labels mostly come in long runs, of which only the first needs looking up.
+        lengths, heads = cells.rle().struct.unnest()
+        self._has_runs = len(heads) <= max(_FEW, len(cells) / 2)
         codes = self._of_many(heads) if len(heads) > _FEW else np.array([self[text or ""] for text in heads.to_list()])
-        return np.repeat(compact(codes), np.diff(starts, append=len(cells)))
+        return np.repeat(compact(codes), lengths.to_numpy())
 
     def _of_many(self, cells: "pl.Series") -> np.ndarray:
         import polars as pl
 
-        cells = cells.fill_null("")
+        cells = cells.fill_null("") if cells.null_count() else cells
         if self._known is None or (found := cells.cast(self._known[0], strict=False)).null_count():
             codes = {text: self[text] for text in cells.unique(maintain_order=True).to_list()}
             # A list of all the texts serves later batches too, but must not cost more than one of them.

@@ -38,7 +38,7 @@ class NumberColumn:
 
         cells = batch.column(self.index)
         if self._is_whole:
-            whole = cells.cast(pl.Int64, strict=False)
+            whole = cells.cast(pl.Int16, strict=False)
             self._is_whole = whole.null_count() == cells.null_count()
             if self._is_whole:
                 return self._found.add(whole.to_numpy())
