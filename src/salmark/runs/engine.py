@@ -84,7 +84,9 @@ def evaluate_plans(
 def _with_own_truth(plan: Plan, settings: Settings, compute: Compute) -> Iterator[tuple[Dataset, list[str]]]:
     """The groups into which the truth divides itself. They come after the whole, which settles the maps' readings."""
     groups = [
-        replace(plan, name=f"{plan.name}/{name}", images=truth.images, truth=truth, probed=frozenset())
+        replace(
+            plan, name=f"{plan.name}/{name}", images=truth.images, truth=truth, maps={**plan.maps}, probed=frozenset()
+        )
         for name, truth in plan.truth.groups(settings).items()
     ]
     accumulators = tally_plans(groups, settings, compute, "Scoring groups") if groups else []

@@ -23,7 +23,10 @@ def write_table(path, header, labels, rng):
 
 
 def test_each_group_is_scored_as_a_data_set_of_its_own(tmp_path, rng):
-    maps = write_maps(tmp_path / "maps", rng, "abc")
+    maps = write_maps(tmp_path / "maps", rng, "abc") | {"densities": tmp_path / "logs"}
+    for name in "abc":
+        density = rng.random((40, 60))
+        save(tmp_path / "logs" / f"{name}.npy", np.log(density / density.sum()))
     rows = [f"{image},{who},{group}" for image in "abc" for who, group in enumerate(["ASD", "asd", "TD", "TD", ""])]
     path = write_table(tmp_path / "gaze.csv", "image,observer,group", rows[:-3], rng)
     options = {"fixations": path, "references": True, **OPTIONS}

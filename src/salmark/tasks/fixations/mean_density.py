@@ -95,7 +95,7 @@ class _Summed(Source):
 
 def summed(source: Source, shapes: dict[str, Shape], compute: Compute) -> Source:
     """Read every file once ahead. The parts are added in order, so the workers' number changes no digit."""
-    if isinstance(source, _Summed):
+    if isinstance(source, _Summed) and source.total and source.total.count == len(shapes):
         return source
     images, total = list(shapes), DensitySum(shapes.values())
     step = max(_SMALLEST_CHUNK, len(images) // _CHUNKS)

@@ -116,7 +116,9 @@ class GazeSource(TruthSource):
             if not images:
                 raise SalmarkError(f"{self.recording.location} has no fixation on any image that has maps.")
             self._divide({image: shapes[image] for image in images})
-            self.has_human = bool(self.references) and (settings.protocol.sigma is not None or counts_bits(plan, settings))
+            self.has_human = bool(self.references) and (
+                settings.protocol.sigma is not None or counts_bits(plan, settings)
+            )
             self._gather_others(settings)
         self.densities = self.densities and self.densities.part(images)
         self.photos = photos if "photo" in needs else None
