@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -29,7 +29,7 @@ HeaderTest = Callable[[Row], bool]
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SEPARATORS = "\t;,|"
 _LONGEST_PREAMBLE = 200
-_BATCH_CHARACTERS = 2**21
+_BATCH_CHARACTERS = 2**20
 _BLANKS = " \t\r\n\xa0\u3000\ufeff\x1a"
 _TOTALS = ("total", "totals", "grand total", "合计", "总计")
 _UNIT = re.compile(r"\s*[(\[]?(|-|px|pixels?|ms|s|id)[)\]]?\s*", re.IGNORECASE)
@@ -128,11 +128,13 @@ def _split(lines: Iterable[str], separator: str, *, strict: bool = False) -> Ite
 
 def _from_text(path: str, text: IO[str], is_header: HeaderTest, encoding: str | None) -> Sheet:
     top = list(islice(text, _LONGEST_PREAMBLE))
-    readings = {separator: list(_split(top, separator)) for separator in _SEPARATORS}
+    present = [separator for separator in _SEPARATORS if separator in "".join(top)] or [","]
+    readings: dict[str, Iterable[Row]] = {separator: _split(top, separator) for separator in present}
     # Spaces separate only a known header that has no other separator, or every title would pass for one.
-    words = [[] if set("".join(row)) & set(_SEPARATORS) else row for row in _split(top, " ")]
-    accepted = next(_accepted_headers(readings | {" ": words}, is_header), None)
-    separator, position = accepted or _fullest_row(path, readings)
+    readings[" "] = ([] if set("".join(row)) & set(_SEPARATORS) else row for row in _split(top, " "))
+    separator, position = next(_accepted_headers(readings, is_header), None) or _fullest_row(
+        path, {separator: list(_split(top, separator)) for separator in present}
+    )
     lines = iter(top)
     header = next(islice(_split(lines, separator), position, None))
     table = Sheet(path, [name.strip() for name in header], encoding, has_undecoded=UNDECODED in "".join(top))
@@ -216,7 +218,7 @@ def _from_workbook(path: str, is_header: HeaderTest) -> Sheet:
     return table
 
 
-def _accepted_headers(readings: dict[str, list], is_header: HeaderTest) -> Iterator[tuple[str, int]]:
+def _accepted_headers(readings: Mapping[str, Iterable[Row]], is_header: HeaderTest) -> Iterator[tuple[str, int]]:
     """Each reading that has a header, with the header's position."""
     for name, rows in readings.items():
         passing = (position for position, row in enumerate(rows) if _filled(row) > 1 and is_header(row))
@@ -266,9 +268,13 @@ def _without_filler(batch: Batch, header: Row) -> Batch:
 
     # In each of them the last cell is empty or its column's name, which is quick to rule out.
     named = max(index for index, name in enumerate(header) if name)
-    probe = batch.column(named).str.strip_chars(_BLANKS)
-    if named and not (probe.null_count() or (probe == "").any() or (probe == header[named]).any()):
-        return batch
+    probe = batch.column(named)
+    if named and not probe.null_count():
+        if "!" <= str(probe.min()) <= str(probe.max()) < min(header[named], "~"):
+            return batch
+        probe = probe.str.strip_chars(_BLANKS)
+        if not ((probe == "").any() or (probe == header[named]).any()):
+            return batch
     first, *rest = cells = [pl.col(name).str.strip_chars(_BLANKS).fill_null("") for name in batch.cells.columns]
     is_empty = pl.all_horizontal(first.str.contains("^(#|```|$)"), *(cell == "" for cell in rest))
     is_header = pl.all_horizontal(cell == name for cell, name in zip(cells, header, strict=True))

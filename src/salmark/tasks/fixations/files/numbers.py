@@ -9,7 +9,7 @@ import numpy as np
 
 from salmark.errors import FileError
 from salmark.io.tables import Batch, Sheet
-from salmark.tasks.fixations.files.points import compact
+from salmark.tasks.fixations.files.points import Growing, compact
 
 if TYPE_CHECKING:
     import polars as pl
@@ -28,8 +28,8 @@ class NumberColumn:
         self.table, self.index = table, index
         self.marks: set[str] = set()
         """The decimal marks of the cells that leave no doubt."""
-        self._pieces = [np.empty(0, np.int16)]
-        self._count = 0
+        self._found = Growing()
+        self._is_whole = True
         self._doubtful: dict[str, list[np.ndarray]] = {".": [], ",": []}
         self._first_doubt: tuple[str, int] | None = None
 
@@ -37,6 +37,11 @@ class NumberColumn:
         import polars as pl
 
         cells = batch.column(self.index)
+        if self._is_whole:
+            whole = cells.cast(pl.Int16, strict=False)
+            self._is_whole = whole.null_count() == cells.null_count()
+            if self._is_whole:
+                return self._found.add(whole.to_numpy())
         numbers = cells.cast(pl.Float64, strict=False)
         if has_odd := numbers.null_count() > cells.null_count():
             numbers = cells.str.strip_chars().str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
@@ -46,19 +51,17 @@ class NumberColumn:
         for mark in {".", ","} - self.marks if has_odd else {"."} - self.marks:
             if (cells.str.contains(mark, literal=True).fill_null(False).to_numpy() & is_plain).any():
                 self.marks.add(mark)
-        rows = np.flatnonzero(~is_plain)
-        others = cells.gather(rows)
-        is_odd = (others.str.len_bytes().fill_null(0).to_numpy() > 1) | (
-            np.isnan(values[rows]) & others.is_not_null().to_numpy()
-        )
-        if is_odd.any():
-            self._add_odd(cells.gather(rows[is_odd]), rows[is_odd], values, batch.row_numbers)
-        self._pieces.append(compact(values))
-        self._count += len(values)
+        if len(rows := np.flatnonzero(~is_plain)):
+            # Of the numbers below 10, only one such as 1.234 or a first mark tells anything new.
+            lengths = cells.gather(rows).str.len_bytes().fill_null(0).to_numpy()
+            rows = rows[lengths >= np.where(np.isnan(values[rows]), 1, 5 if "." in self.marks and not has_odd else 2)]
+        if len(rows):
+            self._add_odd(cells.gather(rows), rows, values, batch.row_numbers)
+        return self._found.add(values)
 
     def values(self, marks_nearby: Iterable[str] = ()) -> np.ndarray:
         """The whole column. `marks_nearby` serve if it has no decimal mark of its own."""
-        values, self._pieces = np.concatenate(self._pieces), []
+        values = self._found.values
         if self._first_doubt:
             marks, (text, row_number) = self.marks or set(marks_nearby), self._first_doubt
             if len(marks) != 1:
@@ -67,7 +70,7 @@ class NumberColumn:
             values = values.astype(np.float64)
             for rows in self._doubtful["," if "." in marks else "."]:
                 values[rows] = np.rint(values[rows] * 1000)
-        return values
+        return compact(values)
 
     def _add_odd(self, cells: "pl.Series", rows: np.ndarray, values: np.ndarray, row_numbers: np.ndarray) -> None:
         known: dict[str, int] = {}
@@ -88,7 +91,7 @@ class NumberColumn:
                 self.marks.add(mark)
         values[rows] = numbers[codes]
         for mark, found in self._doubtful.items():
-            found.append(self._count + rows[(doubts == mark)[codes]])
+            found.append(len(self._found.values) + rows[(doubts == mark)[codes]])
 
     def _refusal(self, cell: str, row_number: int, remedy: str) -> FileError:
         self.table.require_legible([cell])
