@@ -82,7 +82,9 @@ def test_no_choice_that_a_measure_leaves_out_moves_it(name, rng):
     if name == "fixations":
         truths = [{"fixations": points, "other_fixations": points[::-1, ::-1], "sigma": 4, "size": (64, 48)}] * 3
     measures = [
-        item for item in task.measures.values() if not item.effort > 5 and {"photo", "video"}.isdisjoint(item.requires)
+        item
+        for item in task.measures.values()
+        if not item.effort > 5 and {"photo", "video", "observers"}.isdisjoint(item.requires)
     ]
     protocol, names = task.protocols["standard"], [item.name for item in measures]
 

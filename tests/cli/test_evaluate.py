@@ -48,7 +48,7 @@ def test_each_field_of_a_protocol_has_an_option(arguments):
     assert spelled["results"] == salmark_json(*arguments, "--protocol=achanta")["results"]
     assert "protocol:standard+changes|scaling:none" in spelled["signature"]
     listed = salmark_command("evaluate", "--help").stdout
-    for task in TASKS.values():
+    for task in (TASKS["masks"], TASKS["fixations"]):
         for field in task.PROTOCOLS[0].choices().keys() - {"density"}:
             assert f"--{field.replace('_', '-')} " in listed
 

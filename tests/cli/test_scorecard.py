@@ -21,6 +21,7 @@ def finished(tmp_path_factory):
     (folder / "mine.py").write_text("def red(rgb):\n    print('working')\n    return rgb[..., 0]\n")
     models = ["sr", "mine:red", *(f"{name}=masks" for name in NAMES)]
     options = ["--images", "images", "--masks", "masks", "--sample", 2, "--real-time-ms", SLOW_MS, "--out", "run"]
+    options.append("--as-given")
     return folder, salmark_json("scorecard", *models, *options, cwd=folder)
 
 

@@ -24,12 +24,12 @@ STALL = """
 import os, time
 from salmark.io import sources
 
-def stalled(path, decode=sources.decode):
+def stalled(path, fit, decode=sources.decode):
     while not (folder / "released").exists():
         (folder / str(os.getpid())).touch()
         time.sleep(0.05)
     sources.decode = decode
-    return decode(path)
+    return decode(path, fit)
 
 sources.decode = stalled
 """

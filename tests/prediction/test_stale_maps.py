@@ -63,7 +63,7 @@ def test_a_scorecard_does_not_score_the_earlier_models_kept_maps(lab, rng):
     # The object is red on green.
     assert salmark_json(*command, "--keep-maps", "kept")["scorecard"][0]["auc"] == 1
     change(lab, "weights")
-    assert salmark_json(*command, "--keep-maps", "kept")["scorecard"][0]["auc"] == 0
+    assert salmark_json(*command, "--keep-maps", "kept", "--as-given")["scorecard"][0]["auc"] == 0
 
 
 @pytest.mark.parametrize("kind", CHANGES)

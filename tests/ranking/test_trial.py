@@ -168,11 +168,13 @@ def test_fixations_and_densities_serve_as_truth(scenes, tmp_path, rng):
     (tmp_path / "gaze.csv").write_text("\n".join(rows))
     models = {"sound": known.sound, "upright": known.upright_only, "inverse": lambda rgb: 255 - known.sound(rgb)}
     gaze = {"images": scenes["images"], "fixations": tmp_path / "gaze.csv", **QUICK}
-    found = salmark.scorecard(models, **gaze, sigma=3, weights="biology=0,autonomy=0")
+    with pytest.raises(SalmarkError, match=r"were inverted\. If it is in the model, mend inverse"):
+        salmark.scorecard(models, **gaze, sigma=3)
+    found = salmark.scorecard(models, **gaze, sigma=3, weights="biology=0,autonomy=0", as_given=True)
     assert (found.winner, cells(found, "robustness")["upright"]) == ("sound", (1,))
     assert cells(found, "attention", "first_hit")["inverse"][0] == 4
     salmark.evaluate(scenes["masks"], fixations=gaze["fixations"], size="maps", sigma=3, save_densities=tmp_path / "d")
-    dense = salmark.scorecard(models, images=scenes["images"], densities=tmp_path / "d", **QUICK)
+    dense = salmark.scorecard(models, images=scenes["images"], densities=tmp_path / "d", as_given=True, **QUICK)
     assert dense.table().sort("model")["f"].to_list() == pytest.approx(found.table().sort("model")["f"], abs=1e-3)
     with pytest.raises(SalmarkError, match="Pass sigma="):
         salmark.scorecard(unused, **gaze)

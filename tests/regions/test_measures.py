@@ -134,8 +134,8 @@ def test_a_blank_prediction_on_an_empty_mask_is_not_punished():
 
 
 def test_faint_noise_on_an_empty_mask_is_not_stretched():
-    noise = (np.arange(64).reshape(8, 8) % 2).astype(np.uint8)
-    assert salmark.score(noise, mask=noise * 0)["mae"] == pytest.approx(0.5 / 255)
+    noise = (np.arange(64).reshape(8, 8) % 2 * 2).astype(np.uint8)
+    assert salmark.score(noise, mask=noise * 0)["mae"] == pytest.approx(1 / 255)
     assert salmark.score(noise, mask=noise * 0, protocol="pysodmetrics")["mae"] == 0.5
 
 
@@ -145,13 +145,11 @@ def test_a_blank_map_selects_nothing_unless_asked(rng):
     assert salmark.score(mask * 0.0, mask=mask, blank_map="everything")["adaptive_recall"] == 1
 
 
-def test_logits_need_min_max_scaling(rng):
+def test_logits_go_through_the_sigmoid(rng):
     mask = blob(rng)
     logits = 8.0 * mask - 4
     assert salmark.score(logits, mask=mask)["mae"] == 0
-    for options in ({"mask": mask, "scaling": "none"}, {"mask": mask & False}):
-        with pytest.raises(salmark.SalmarkError, match="logits"):
-            salmark.score(logits, **options)
+    assert salmark.score(logits, mask=mask, scaling="none")["mae"] == pytest.approx(1 / (1 + math.exp(4)), rel=1e-4)
 
 
 def test_bad_names_are_refused_with_the_choices(rng):

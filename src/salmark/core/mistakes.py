@@ -1,6 +1,6 @@
 """Mistakes that only the scores reveal. A few pairs are ranked as they are, and as each mistake would have them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -44,8 +44,10 @@ def probe(values: np.ndarray, truth: Truth) -> Probe | None:
     return Probe(truth.digest(), share, ((ranks / (2 * len(everywhere)) - share / 2) / (1 - share)).clip(0, 1))
 
 
-def suspicions(probes: Mapping[str, Sequence[Probe]], truth_options: Mapping[str, str]) -> Iterator[str]:
-    """By model. `truth_options` undo the mistakes that the truth may hold."""
+def suspicions(
+    probes: Mapping[str, Sequence[Probe]], truth_options: Mapping[str, str], computed: Collection[str] = ()
+) -> Iterator[str]:
+    """By model. `truth_options` undo the mistakes that the truth may hold. `computed` models have no files to undo."""
     for mistake in ("inverted", *_MOVES):
         if mistake == "swapped" and mistake not in truth_options:
             continue
@@ -64,18 +66,16 @@ def suspicions(probes: Mapping[str, Sequence[Probe]], truth_options: Mapping[str
             if mistake in truth_options and not is_cleared
             else []
         )
-        if mistake != "swapped":
-            remedies.append(
-                f"{' '.join(f'--correct {_quoted(name, mistake)}' for name in suspects)} if it is in the maps"
-            )
+        corrections = [f"--correct {_quoted(name, mistake)}" for name in suspects if name not in computed]
+        if mistake != "swapped" and corrections:
+            remedies.append(f"{' '.join(corrections)} if it is in the maps")
         if mistake == "inverted" and np.mean([item.share for item in probes[model]]) < 0.5:
             remedies.reverse()
-        if remedies:
+        advice = [f"Pass {', or '.join(remedies)}."] * bool(remedies)
+        advice += [f"If it is in the model, mend {model}."] * (model in computed and mistake != "swapped")
+        if advice:
             cause = _WORDS.get(mistake, "the maps or the truth were inverted")
-            yield (
-                f"{model} has an AUC of about {before:.2f}, but would have {after:.2f} if {cause}. "
-                f"Pass {', or '.join(remedies)}."
-            )
+            yield f"{model} has an AUC of about {before:.2f}, but would have {after:.2f} if {cause}. {' '.join(advice)}"
             return
 
 

@@ -42,6 +42,8 @@ class Source:
     """None until the facts of all its files are known."""
     corrections: Collection[str] = ()
     """Mistakes in its files, which the user asks to undo."""
+    is_computed: bool = False
+    """Whether salmark ran the model, so that no mistake can be in the files."""
 
     def part(self, images: Iterable[str]) -> "Source":
         return replace(self, files={image: self.files[image] for image in images}, clips={}, notes=[])

@@ -143,8 +143,10 @@ class Trial:
 def _maps_of(target: Target, photos: Mapping[str, Photo], settings: Settings) -> Source:
     files = {name: str(next(filter(Path.exists, target.places(photo)))) for name, photo in photos.items()}
     if any(path.endswith(".npy") for path in files.values()):
-        return Source(str(target.folder), files, reader=settings.task.map_reader(None, target.model.name))
-    return Source(str(target.folder), files, reader=MapReader(), reading=AS_WRITTEN)
+        return Source(
+            str(target.folder), files, reader=settings.task.map_reader(None, target.model.name), is_computed=True
+        )
+    return Source(str(target.folder), files, reader=MapReader(), reading=AS_WRITTEN, is_computed=True)
 
 
 def _folder_name(model: str) -> str:

@@ -113,7 +113,8 @@ def tally_plans(
     raise_for(error for item in found for errors in item.errors.values() for error in errors)
     for plan, item in zip(plans, found, strict=True):
         probes = {model: [*filter(None, map(by_image.get, plan.images))] for model, by_image in item.probes.items()}
-        for suspicion in suspicions(probes, plan.truth.corrections):
+        computed = [model for model, source in plan.maps.items() if source.is_computed]
+        for suspicion in suspicions(probes, plan.truth.corrections, computed):
             raise SalmarkError(f"{plan.name}: {suspicion} If nothing is wrong, --as-given goes ahead.")
     return [item.accumulator for item in found]
 

@@ -97,8 +97,8 @@ def test_a_tolerance_that_is_no_share_is_refused(tolerance):
         boundary_f(tolerance)
 
 
-def test_mba_stretches_logits_but_not_a_faint_map(rng):
+def test_mba_cuts_logits_at_zero_and_does_not_stretch_a_faint_map(rng):
     mask = blob(rng)
-    assert salmark.score(np.where(mask, -1.0, -9.0), mask=mask, measures="mba") == {"mba": 1}
+    assert salmark.score(np.where(mask, 1.0, -9.0), mask=mask, measures="mba") == {"mba": 1}
     faint = salmark.score(mask * np.uint8(128), mask=mask, measures="mba")["mba"]
     assert faint == pytest.approx(plain_mba(np.zeros(mask.shape), mask))
