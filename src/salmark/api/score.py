@@ -19,7 +19,7 @@ def score(saliency: Any, **options: Unpack[ScoreOptions]) -> dict[str, float]:
     ----------
     saliency
         A NumPy array, a torch tensor or a Pillow image, as the truth may be too. They are read by the same rules as
-        files, and never changed.
+        files, and never changed. Against scanpaths, it may also be a scanpath or a list of them.
 
     Returns
     -------
@@ -29,8 +29,9 @@ def score(saliency: Any, **options: Unpack[ScoreOptions]) -> dict[str, float]:
     """
     task, names = choose_task(options, "Arrays"), options["measures"]
     photo = None if options["image"] is None else photo_from(options["image"], "The photo")
-    values = task.prediction_of(saliency, map_reader(task, options), photo, options)
-    truth, protocol, lacking = task.of_arrays(options, values.shape, photo, choose_protocol(task, options))
+    protocol = choose_protocol(task, options)
+    values = task.prediction_of(saliency, map_reader(task, options), photo, protocol, options)
+    truth, protocol, lacking = task.of_arrays(options, values.shape, photo, protocol)
     settings = Settings(task, protocol, choose_measures(task, names), names is None)
     if fit_of(values.shape, truth.shape) == Fit.TRANSPOSED:
         warnings.warn(f"The map is {values.shape} and its truth {truth.shape}: are the axes swapped?", stacklevel=3)

@@ -143,7 +143,9 @@ class Task(ABC):
         """One model's predictions for this truth, under their own names. `reader` is for its maps."""
         return list_images(location, "map", reader)
 
-    def prediction_of(self, values: Any, reader: Reader, photo: np.ndarray | None, options: Options) -> Any:
+    def prediction_of(
+        self, values: Any, reader: Reader, photo: np.ndarray | None, protocol: Any, options: Options
+    ) -> Any:
         """The same for one image in memory."""
         return reader.read_alone(values, "The map")
 

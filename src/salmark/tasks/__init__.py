@@ -8,11 +8,12 @@ from salmark.tasks.fixations import options as fixations
 from salmark.tasks.masks import options as masks
 from salmark.tasks.mattes import options as mattes
 from salmark.tasks.objects import options as objects
+from salmark.tasks.scanpaths import options as scanpaths
 
 if TYPE_CHECKING:
     from salmark.core.task import Task
 
-TASKS = {"masks": masks, "fixations": fixations, "mattes": mattes, "objects": objects}
+TASKS = {"masks": masks, "fixations": fixations, "scanpaths": scanpaths, "mattes": mattes, "objects": objects}
 LOCATIONS = (*(role for task in TASKS.values() for role in task.ROLES["Files"]), "images")
 """The options that give the truth or the photos."""
 PROTOCOL_NAMES = "; ".join(
@@ -20,19 +21,19 @@ PROTOCOL_NAMES = "; ".join(
 )
 
 
-class Files(masks.Files, fixations.Files, mattes.Files, objects.Files, total=False):
+class Files(masks.Files, fixations.Files, scanpaths.Files, mattes.Files, objects.Files, total=False):
     """Where the truth is, and how its files are read."""
 
 
-class Arrays(masks.Arrays, fixations.Arrays, mattes.Arrays, objects.Arrays, total=False):
+class Arrays(masks.Arrays, fixations.Arrays, scanpaths.Arrays, mattes.Arrays, objects.Arrays, total=False):
     """One image's truth in memory."""
 
 
-class Choices(masks.Choices, fixations.Choices, mattes.Choices, objects.Choices, total=False):
+class Choices(masks.Choices, fixations.Choices, scanpaths.Choices, mattes.Choices, objects.Choices, total=False):
     """Fields of the protocol to override."""
 
 
-class Extras(fixations.Extras, total=False):
+class Extras(fixations.Extras, scanpaths.Extras, total=False):
     """What a task can add to an evaluation."""
 
 

@@ -1,0 +1,75 @@
+"""From fixations as files and arrays give them to scanpaths."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from salmark.arrays import as_array
+from salmark.errors import SalmarkError
+from salmark.io.names import label_key
+from salmark.io.pictures import Shape
+from salmark.tasks.scanpaths.paths import Scanpaths
+
+# In milliseconds. Fixations last about 250, so seconds and microseconds lie far outside.
+_SHORTEST, _LONGEST, _LONGEST_PATH = 10, 10_000, 3_600_000
+
+
+def scanpaths_in(points: Any, labels: Sequence[str], shape: Shape) -> Scanpaths:
+    """One for each viewing in an image's `Coordinates` or `Fixations`. `labels` are those of the file's observers."""
+    count, durations = len(points.x), getattr(points, "durations", None)
+    rows = np.column_stack([points.x, points.y, np.full(count, np.nan) if durations is None else durations])
+    keys = np.array(
+        [np.zeros(count, int) if key is None else key for key in (getattr(points, "trials", None), points.observers)]
+    )
+    order = np.lexsort(keys)
+    keys = keys[:, order]
+    starts = np.flatnonzero([True, *(keys[:, 1:] != keys[:, :-1]).any(axis=0).tolist(), True]).astype(np.int64)
+    names = [observer_key(labels[code]) if labels else str(code + 1) for code in keys[1, starts[:-1]].tolist()]
+    return Scanpaths(rows[order].astype(np.float64), starts, None if points.observers is None else names, shape)
+
+
+def observer_key(label: str) -> str:
+    key = label_key(label)
+    return str(int(key)) if key.isdecimal() else key
+
+
+def arrays_of(values: Any) -> list[np.ndarray]:
+    """One array, or each of several."""
+    is_list = isinstance(values, list | tuple)
+    try:
+        if is_list and values and as_array(values[0]).ndim == 2:
+            return [as_array(item) for item in values]
+        array = as_array(values)
+    except ValueError as error:
+        raise SalmarkError("The rows of a scanpath differ in length. Give (x, y) or (x, y, ms) in each.") from error
+    return list(array) if array.ndim == 3 else [array]
+
+
+def scanpaths_from(values: Any, shape: Shape, name: str) -> Scanpaths:
+    """Their observers are numbered by position."""
+    paths = arrays_of(values)
+    for path in paths or [np.empty(0)]:
+        if path.ndim != 2 or path.shape[1] not in (2, 3) or not len(path) or path.dtype.kind not in "uif":
+            raise SalmarkError(f"{name} holds an array shaped {path.shape}. Give rows of (x, y) or of (x, y, ms).")
+        if not np.isfinite(path[:, :2]).all():
+            raise SalmarkError(f"{name} holds a coordinate that is not finite. Leave that row out.")
+    found = Scanpaths.of(paths, [str(place) for place in range(len(paths))], shape)
+    check_durations([found], name)
+    return found
+
+
+def check_durations(scanpaths: Iterable[Scanpaths], origin: str) -> None:
+    durations = np.concatenate([paths.points[:, 2] for paths in scanpaths])
+    durations = durations[~np.isnan(durations)]
+    if not len(durations):
+        return
+    if not _SHORTEST <= (usual := np.median(durations)) <= _LONGEST:
+        raise SalmarkError(
+            f"{origin} has durations of about {usual:g}, which cannot be milliseconds. Convert them, or leave them out."
+        )
+    if durations.min() < 0 or durations.max() > _LONGEST_PATH:
+        raise SalmarkError(
+            f"{origin} has durations from {durations.min():g} to {durations.max():g} ms. "
+            "Leave out those that are negative or above an hour."
+        )
