@@ -72,8 +72,8 @@ def test_a_signature_of_nss_alone_is_short(tmp_path, rng):
     assert "|protocol:standard|resizing:bilinear|repeats:count|nss-divisor:n|drop-first:false|test:" in found.signature
 
 
-# Every choice of objects is in every signature.
-@pytest.mark.parametrize("name", [name for name in TASKS if name != "objects"])
+# Every choice of objects is in every signature, and scanpaths have this test among their own.
+@pytest.mark.parametrize("name", [name for name in TASKS if name not in ("objects", "scanpaths")])
 def test_no_choice_that_a_measure_leaves_out_moves_it(name, rng):
     task, masks = task_named(name), [blob(rng), blob(rng), np.zeros((48, 64), bool)]
     maps = [noisy(rng, masks[0])[::2, ::2] // 2 + 9, np.zeros((48, 64), np.uint8), noisy(rng, masks[0]) // 2]

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -47,7 +48,8 @@ class Viewings(Truth):
         return y, x, 0.0
 
     def digest(self) -> bytes:
-        paths = sorted((path.round(4) + 0.0).tobytes() for path in self.scanpaths.split())
+        rounded = replace(self.scanpaths, points=self.scanpaths.points.round(4) + 0.0)
+        paths = sorted(path.tobytes() for path in rounded.split())
         return hashlib.blake2b(b"|".join([b"%d,%d" % self.shape, *paths]), digest_size=8).digest()
 
     def picture(self) -> np.ndarray:

@@ -84,16 +84,14 @@ def holds_scanpaths(location: str) -> bool:
 def read_scanpaths(model: str, location: str, options: Options) -> ScanpathFile:
     try:
         columns = _columns(options["predicted_columns"] or {})
-        recording = read_fixations(location, FixationOptions(columns))
+        recording = read_fixations(location, FixationOptions(columns, encoding=options["encoding"]))
     except SalmarkError as error:
         raise SalmarkError(str(error).replace("--columns", "--predicted-columns")) from error
     frame, shift = frame_of(model, options), _shift_of(model, options)
     source = ScanpathFile(recording.location, {}, recording.clips, [f"{model}: {note}" for note in recording.notes])
     for image, points in recording.points.items():
         if len(points):
-            found = scanpaths_in(
-                points, getattr(recording, "observers", []), frame or recording.shapes.get(image, IMAGE_FRAME)
-            )
+            found = scanpaths_in(points, recording.observers, frame or recording.shapes.get(image, IMAGE_FRAME))
             path = source.files[image] = entry_of(location, image)
             source.scanpaths[path] = _shifted(found, shift, location) if shift else found
     everything = source.scanpaths.values()

@@ -1,6 +1,7 @@
 """From fixations as files and arrays give them to scanpaths."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ _SHORTEST, _LONGEST, _LONGEST_PATH = 10, 10_000, 3_600_000
 
 def scanpaths_in(points: Any, labels: Sequence[str], shape: Shape) -> Scanpaths:
     """One for each viewing in an image's `Coordinates` or `Fixations`. `labels` are those of the file's observers."""
-    count, durations = len(points.x), getattr(points, "durations", None)
+    count, durations = len(points.x), points.durations
     rows = np.column_stack([points.x, points.y, np.full(count, np.nan) if durations is None else durations])
     keys = np.array(
         [np.zeros(count, int) if key is None else key for key in (getattr(points, "trials", None), points.observers)]
@@ -29,6 +30,7 @@ def scanpaths_in(points: Any, labels: Sequence[str], shape: Shape) -> Scanpaths:
     return Scanpaths(rows[order].astype(np.float64), starts, None if points.observers is None else names, shape)
 
 
+@lru_cache(4096)
 def observer_key(label: str) -> str:
     key = label_key(label)
     return str(int(key)) if key.isdecimal() else key

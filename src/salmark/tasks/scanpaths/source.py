@@ -62,7 +62,7 @@ class ScanpathSource(TruthSource):
         placed = self.recording.place(self._shapes(plan))
         self.notes += placed.notes
         self.scanpaths = {
-            image: scanpaths_in(found, getattr(self.recording, "observers", []), found.shape)
+            image: scanpaths_in(found, self.recording.observers, found.shape)
             for image, found in placed.fixations.items()
             if len(found.x)
         }
@@ -74,7 +74,7 @@ class ScanpathSource(TruthSource):
         text = f"{counted(sum(counts), 'scanpath')} on the scored images, " + (
             "with durations" if self.has_durations else "without durations"
         )
-        self.reading = Reading("scanpaths", f"{getattr(self.recording, 'description', 'fixations')}; {text}")
+        self.reading = Reading("scanpaths", f"{self.recording.description}; {text}")
         self.notes += _on_gaps("The truth", list(self.scanpaths.values()), settings)
         for model, source in plan.maps.items():
             if isinstance(source, ScanpathFile):
@@ -179,5 +179,5 @@ def _on_gaps(owner: str, scanpaths: Sequence[Scanpaths], settings: Settings) -> 
         yield (
             f"{owner} has no durations, so their measures have no value."
             if untimed == total
-            else f"{owner} lacks a duration in {untimed:,} of {total:,} scanpaths. Measures of durations leave them out."
+            else f"{owner} lacks a duration in {untimed:,} of {total:,} scanpaths, which their measures leave out."
         )
