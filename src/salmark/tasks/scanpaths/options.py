@@ -83,14 +83,14 @@ class ScanpathProtocol(Protocol):
     time_bin: float = 50.0
     edit_grid: int = 5
     edit_cells: str = "equal"
-    path_length: int | None = None
+    path_length: int | str = "median"
     inhibition_radius: float = 1 / 6
     drop_first: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
         for name in ("scanmatch_columns", "scanmatch_rows", "edit_grid", "path_length"):
-            if (value := getattr(self, name)) is not None and value not in range(1, 1001):
+            if (value := getattr(self, name)) not in range(1, 1001) and (name, value) != ("path_length", "median"):
                 raise SalmarkError(f"{flag_of(name)} is {value}, but must be a whole number from 1 to 1000.")
         for name, low, high in ("scanmatch_threshold", 0, math.inf), ("time_bin", 1, 1e4), ("inhibition_radius", 0, 1):
             if not low < (value := getattr(self, name)) < high:

@@ -63,7 +63,7 @@ class ScanpathTask(Task):
         if holds_scanpaths(location):
             return read_scanpaths(model, location, options)
         maps = super().open_predictions(model, location, reader, truth, protocol, options)
-        count = protocol.path_length or truth.usual_length
+        count = truth.usual_length if protocol.path_length == "median" else protocol.path_length
         return MapsAsScanpaths(**vars(maps), count=int(count), radius=protocol.inhibition_radius)
 
     def of_arrays(
@@ -78,7 +78,7 @@ class ScanpathTask(Task):
         if not _are_scanpaths(values):
             saliency = reader.read_alone(values, "The map")
             human = _observers(options, photo, saliency.shape)
-            count = protocol.path_length or usual_length(human.lengths)
+            count = usual_length(human.lengths) if protocol.path_length == "median" else protocol.path_length
             return winners(saliency, human.shape, int(count), protocol.inhibition_radius)
         human = _observers(options, photo, None)
         predicted = scanpaths_from(values, frame_of("", options) or human.shape, "The prediction")
