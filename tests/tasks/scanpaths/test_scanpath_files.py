@@ -116,6 +116,18 @@ def test_each_prediction_meets_its_own_observer(human):
     assert "compare-with:own" in results.signature
 
 
+def test_groups_of_observers_are_scored_apart(human, tmp_path):
+    header, *lines = (tmp_path / "gaze.csv").read_text().splitlines()
+    rows = [f"{line},{'young' if line.split(',')[1] == '1' else 'old'}" for line in lines]
+    (tmp_path / "aged.csv").write_text("\n".join([f"{header},age", *rows]))
+    young = {key: path for key, path in human.items() if key[1] == 1}
+    results = evaluate(write("a.csv", young), scanpaths="aged.csv", by="age")
+    assert results.value("dtw", dataset="aged/age=young") == 0
+    assert results.value("dtw", dataset="aged/age=old") == mean_of(
+        {key: human[key] for key in human - young.keys()}, young
+    )
+
+
 def test_the_human_row_pairs_different_observers(human):
     results = evaluate(write("a.csv", human), references=True)
     pairs = [

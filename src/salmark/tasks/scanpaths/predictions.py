@@ -86,9 +86,11 @@ def read_scanpaths(model: str, location: str, options: Options) -> ScanpathFile:
         columns = _columns(options["predicted_columns"] or {})
         recording = read_fixations(location, FixationOptions(columns, encoding=options["encoding"]))
     except SalmarkError as error:
-        raise SalmarkError(str(error).replace("--columns", "--predicted-columns")) from error
+        raise SalmarkError(_respelled(str(error))) from error
     frame, shift = frame_of(model, options), _shift_of(model, options)
-    source = ScanpathFile(recording.location, {}, recording.clips, [f"{model}: {note}" for note in recording.notes])
+    source = ScanpathFile(
+        recording.location, {}, recording.clips, [f"{model}: {_respelled(note)}" for note in recording.notes]
+    )
     for image, points in recording.points.items():
         if len(points):
             found = scanpaths_in(points, recording.observers, frame or recording.shapes.get(image, IMAGE_FRAME))
@@ -126,6 +128,10 @@ def by_model(options: Options, name: str, models: Collection[str] | None = None)
     for model in () if models is None else found.keys() - {"", *models}:
         raise unknown_choice(f"name in {flag_of(name)}", model, models or ())
     return found
+
+
+def _respelled(message: str) -> str:
+    return message.replace("--columns", "--predicted-columns")
 
 
 def _shift_of(model: str, options: Options) -> int:

@@ -16,7 +16,7 @@ from salmark.errors import SalmarkError, counted, some
 from salmark.io.images import image_shape
 from salmark.io.pictures import Shape
 from salmark.io.readings import Reading
-from salmark.tasks.fixations.files import Recording, read_fixations
+from salmark.tasks.fixations.files import Fixations, Recording, read_fixations
 from salmark.tasks.fixations.files.typed import fixation_options, width_and_height
 from salmark.tasks.fixations.source import _agreed_shapes
 from salmark.tasks.scanpaths import frames
@@ -44,6 +44,7 @@ class ScanpathSource(TruthSource):
         recording = read_fixations(location, fixation_options(options))
         self.recording: Recording | None = recording
         self.images, self.clips, self.notes = recording.images, recording.clips, [*recording.notes]
+        self.columns, self.shares_maps = list(recording.groups), recording.shares_maps
         if any(points.observers is None for points in recording.points.values()):
             raise SalmarkError(
                 f"{location} does not tell the observers apart, which scanpaths need. For a table, name their column "
@@ -61,11 +62,7 @@ class ScanpathSource(TruthSource):
         assert self.recording is not None
         placed = self.recording.place(self._shapes(plan))
         self.notes += placed.notes
-        self.scanpaths = {
-            image: scanpaths_in(found, self.recording.observers, found.shape)
-            for image, found in placed.fixations.items()
-            if len(found.x)
-        }
+        self.scanpaths = self._scanpaths(placed.fixations)
         if bare := [image for image in plan.images if image not in self.scanpaths]:
             self.notes.append(f"Left out {counted(len(bare), 'image')} without fixations: {some(bare)}.")
         if not self.scanpaths:
@@ -86,6 +83,14 @@ class ScanpathSource(TruthSource):
                 )
         return list(self.scanpaths)
 
+    def groups(self, settings: Settings) -> dict[str, "ScanpathSource"]:
+        assert self.recording is not None
+        shapes, groups = {image: found.shape for image, found in self.scanpaths.items()}, {}
+        for name, fixations in self.recording.place_groups(shapes).items() if self.columns else ():
+            groups[name] = self.part(list(fixations))
+            groups[name].scanpaths, groups[name].clips = self._scanpaths(fixations), self.clips
+        return groups
+
     def part(self, images: Sequence[str]) -> "ScanpathSource":
         part = copy.copy(self)
         part.recording, part.images, part.clips, part.notes = None, list(images), {}, []
@@ -104,6 +109,11 @@ class ScanpathSource(TruthSource):
     def pixels(self) -> tuple[int, int]:
         counts = [len(found.points) * _PIXELS_FOR_A_FIXATION for found in self.scanpaths.values()]
         return sum(counts) // len(counts), max(counts)
+
+    def _scanpaths(self, fixations: Mapping[str, Fixations]) -> dict[str, Scanpaths]:
+        assert self.recording is not None
+        labels = self.recording.observers
+        return {image: scanpaths_in(found, labels, found.shape) for image, found in fixations.items() if len(found.x)}
 
     def _shapes(self, plan: Plan) -> dict[str, Shape]:
         assert self.recording is not None
