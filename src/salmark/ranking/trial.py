@@ -37,7 +37,10 @@ RANKED = [FIGURES[name] for name in ("f", "recall", "precision", "auc", "rmse")]
 
 def widened(settings: Settings, rules: Rules, notes: list[str]) -> Settings:
     """With the measures that the table needs."""
-    task, needed = settings.task, choose_measures(settings.task, [*RANKED, "area_bias"])
+    task = settings.task
+    if "area_bias" not in task.measures and task.on_region(MEASURES["area_bias"]) is None:
+        raise SalmarkError(f"A scorecard judges the region that a map selects, so {task.truth} cannot be its truth.")
+    needed = choose_measures(task, [*RANKED, "area_bias"])
     of_region = [boundary_f(rules.boundary_tolerance), FIRST_HIT]
     if "points" in settings.lacking:
         of_region.append(MEASURES["auc"])

@@ -201,8 +201,8 @@ def test_bad_arrays_are_refused(predicted, options, message):
 
 
 def test_each_choice_moves_just_the_measures_that_list_it(rng):
-    task, size = task_named("scanpaths"), (84, 64)
-    human, predicted = ([wander(rng, length) / (10, 10, 1) for length in (2, 30, 30)] for _ in range(2))
+    task, size = task_named("scanpaths"), (34, 24)
+    human, predicted = ([wander(rng, length) / (25, 25, 1) for length in (2, 30, 30)] for _ in range(2))
     usual, protocol = score(predicted, human, size=size), task.protocols["standard"]
     for choice, (hint, _) in options_in(protocol.options).items():
         value = (literals_of(hint) or [0.5 if choice == "inhibition_radius" else 7])[-1]

@@ -80,7 +80,7 @@ def saccade_differences(
                     place -= 1
                 ordered[kind, place] = differences[kind]
             count += 1
-            # A repeated fixation makes ways tie. This order chooses as multimatch-gaze does.
+            # A repeated fixation makes ways tie. This order mostly chooses as multimatch-gaze's graph search does.
             up, diagonal, left = sums[i, j + 1], sums[i, j], sums[i + 1, j]
             if i > 0 and up <= diagonal and up <= left:
                 i -= 1
