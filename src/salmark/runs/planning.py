@@ -100,7 +100,7 @@ def _plan(inputs: Inputs, truth: TruthSource, settings: Settings, options: Optio
     task, protocol, maps = settings.task, settings.protocol, {}
     for model, location in inputs.maps.items():
         reader = map_reader(task, options, inputs.owner(model))
-        source = task.open_predictions(model, location, reader, truth, protocol, options)
+        source = task.open_predictions(inputs.owner(model), location, reader, truth, protocol, options)
         source = renumbered(
             replace(source.decoded(options["encoding"]), corrections=corrections.get(inputs.owner(model), ()))
         )

@@ -11,6 +11,10 @@ from support import save
 
 import salmark
 from salmark import SalmarkError
+from salmark.api.options import EvaluateOptions
+from salmark.core.options import options_in
+from salmark.report.scenes import Scene
+from salmark.runs.reopening import reopen
 
 SIZE = (160, 120)
 
@@ -182,6 +186,22 @@ def test_bad_files_name_their_remedy(human, tmp_path):
     ]:
         with pytest.raises(SalmarkError, match=message):
             evaluate(model, **options)
+
+
+def test_a_saved_run_finds_and_draws_its_scanpaths(human, tmp_path):
+    for name in "kept_1.csv", "kept_2.csv", "gone.csv":
+        write(name, human, scale=(0.5, 0.5, 1))
+    results = evaluate(["kept_{seed}.csv", "gone.csv"], predicted_size={"kept": "80x60", "gone": (80, 60)})
+    assert results.value("dtw", model="kept") == mean_of(human, human)
+    results.save("run", report=False)
+    (tmp_path / "gone.csv").unlink()
+    run = salmark.load("run")._run
+    plan, _ = reopen(
+        run, run.datasets[0], {name: option.default for name, (_, option) in options_in(EvaluateOptions).items()}
+    )
+    scene = Scene(plan, run.protocol, "i0")
+    for paths in scene.truth.paths(), scene.prediction("kept").paths(scene.truth.shape):
+        assert np.array_equal(paths, [human["i0", observer][:, :2] for observer in (1, 2, 3)])
 
 
 def test_maps_and_scanpaths_share_one_run(human, tmp_path):

@@ -1,12 +1,12 @@
 """A model's scanpaths: those in a table or a JSON file, or those that its maps stand for."""
 
 import os
-from collections.abc import Collection, Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from salmark.core.options import Options, flag_of
-from salmark.errors import SalmarkError, counted, unknown_choice
+from salmark.core.options import Options
+from salmark.errors import SalmarkError, counted
 from salmark.io import patterns
 from salmark.io.images import PIXEL_SUFFIXES
 from salmark.io.pictures import Shape
@@ -32,6 +32,7 @@ class ScanpathFile(Source):
 
     scanpaths: dict[str, Scanpaths] = field(default_factory=dict)
     """By those paths."""
+    model: str = ""
 
     def part(self, images: Iterable[str]) -> "ScanpathFile":
         files = {image: self.files[image] for image in images}
@@ -49,7 +50,7 @@ class ScanpathFile(Source):
         return found
 
     def read(self, image: str, fit: Shape | None = None) -> tuple[Scanpaths, Hashable]:
-        assert fit is not None
+        fit = fit or self.scanpaths[self.files[image]].shape
         return self.in_own_frame(image, fit).scaled(fit), None
 
     def pixels(self) -> tuple[int, int]:
@@ -91,6 +92,7 @@ def read_scanpaths(model: str, location: str, options: Options) -> ScanpathFile:
     source = ScanpathFile(
         recording.location, {}, recording.clips, [f"{model}: {_respelled(note)}" for note in recording.notes]
     )
+    source.model = model
     for image, points in recording.points.items():
         if len(points):
             found = scanpaths_in(points, recording.observers, frame or recording.shapes.get(image, IMAGE_FRAME))
@@ -118,16 +120,13 @@ def frame_of(model: str, options: Options) -> Shape | None:
     return None if size is None else width_and_height(size, "--predicted-size")[::-1]
 
 
-def by_model(options: Options, name: str, models: Collection[str] | None = None) -> dict[str, Any]:
+def by_model(options: Options, name: str) -> dict[str, Any]:
     """An option typed as [MODEL=]VALUE, perhaps several times, or given as a mapping. "" stands for every model."""
     given = options[name]
     texts = [given] if isinstance(given, str) else given
     if isinstance(texts, list | tuple) and all(isinstance(text, str) for text in texts):
         given = dict(text.rpartition("=")[::2] for text in texts)
-    found = dict(given) if isinstance(given, Mapping) else {} if given is None else {"": given}
-    for model in () if models is None else found.keys() - {"", *models}:
-        raise unknown_choice(f"name in {flag_of(name)}", model, models or ())
-    return found
+    return dict(given) if isinstance(given, Mapping) else {} if given is None else {"": given}
 
 
 def _respelled(message: str) -> str:

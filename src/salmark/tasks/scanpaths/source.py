@@ -139,7 +139,9 @@ class ScanpathSource(TruthSource):
         predicted = [source.in_own_frame(image, found.shape) for image, found in self.scanpaths.items()]
         if not self.as_given:
             if sign := frames.misfit(predicted, human):
-                option = f'--predicted-size "{model}=WxH"' if " " in model else f"--predicted-size {model}=WxH"
+                option = ('--predicted-size "{}=WxH"' if " " in source.model else "--predicted-size {}=WxH").format(
+                    source.model
+                )
                 raise SalmarkError(f"{frames.refusal(model, sign, predicted, option)} Fractions are 1x1. {_GO_AHEAD}")
             length = usual_length(np.concatenate([found.lengths for found in predicted]))
             if length > _MOST_TIMES_LONGER * max(found.lengths.max() for found in human):

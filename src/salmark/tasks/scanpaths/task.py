@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from salmark.core.options import Options
+from salmark.core.options import Options, flag_of
 from salmark.core.task import Task
-from salmark.errors import SalmarkError
+from salmark.errors import SalmarkError, unknown_choice
 from salmark.io.layout import Inputs
 from salmark.io.maps import MapReader
 from salmark.io.pictures import Shape
@@ -49,8 +49,13 @@ class ScanpathTask(Task):
     def open(
         self, inputs: Sequence[Inputs], protocol: ScanpathProtocol, options: Options, notes: list[str]
     ) -> tuple[list[ScanpathSource], ScanpathProtocol, list[str]]:
+        models = dict.fromkeys(item.owner(model) for item in inputs for model in item.maps)
         for name in ("predicted_size", "observer_shift"):
-            by_model(options, name, dict.fromkeys(model for item in inputs for model in item.maps))
+            for model in by_model(options, name).keys() - {"", *models}:
+                # A saved run is opened as given, and perhaps without some of its models.
+                if not options["as_given"]:
+                    raise unknown_choice(f"name in {flag_of(name)}", model, models)
+                notes.append(f"{flag_of(name)} names {model}, which is not among the models.")
         if options["observer_shift"] is not None and protocol.compare_with != "own":
             raise SalmarkError("--observer-shift goes with --compare-with own. Add that, or leave it out.")
         truths = [ScanpathSource(item.truth["scanpaths"], options) for item in inputs]
