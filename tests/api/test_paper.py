@@ -46,7 +46,10 @@ def test_quoted_rivals_compete_are_never_tested_and_are_saved(two_sets, tmp_path
         (QUOTED.replace("\n", "\r\n"), "utf-8-sig"),
         (QUOTED.replace(",", "\t"), "utf-16"),
         (QUOTED.replace(",", ";").replace("0.001", "0,001").replace("0.9;0.5", "0,9;0,5"), "utf-8"),
-        (QUOTED.replace("model,dataset,MAE,max F", "Method, Dataset ,MAE↓,maxF↑").replace("n/a", "-") + "\n,,,,\n", "utf-8"),
+        (
+            QUOTED.replace("model,dataset,MAE,max F", "Method, Dataset ,MAE↓,maxF↑").replace("n/a", "-") + "\n,,,,\n",
+            "utf-8",
+        ),
         (QUOTED.replace(",0.5,", ",50%,"), "utf-8"),
     ],
 )
@@ -80,7 +83,10 @@ def test_a_layout_chooses_and_orders_and_loses_nothing(two_sets, tmp_path):
     whole = salmark.merge(tmp_path / "run", models="all", datasets="all", letters=True, decimals=3)
     assert latex(whole) == latex(salmark.evaluate(**two_sets, by="size"))
     group = next(name for name in whole.summary()["dataset"] if name.startswith("A/"))
-    assert salmark.merge(whole, datasets=group).summary()["dataset"].unique(maintain_order=True).to_list() == ["A", group]
+    assert salmark.merge(whole, datasets=group).summary()["dataset"].unique(maintain_order=True).to_list() == [
+        "A",
+        group,
+    ]
 
 
 def test_a_later_model_replaces_an_earlier_one_only_on_request(two_sets):
@@ -101,7 +107,9 @@ def test_seeds_are_one_row_with_their_deviation(tmp_path, rng):
         save(tmp_path / "masks" / f"{image}.png", mask.astype(np.uint8) * 255)
         for model, levels in errors.items():
             for seed, level in enumerate(levels):
-                save(tmp_path / model / f"s{seed}" / f"{image}.png", np.where(mask, 255 - level, level).astype(np.uint8))
+                save(
+                    tmp_path / model / f"s{seed}" / f"{image}.png", np.where(mask, 255 - level, level).astype(np.uint8)
+                )
     maps = {model: tmp_path / model / "s{seed}" for model in errors}
     results = salmark.evaluate(maps, masks=tmp_path / "masks", measures="mae", scaling="none", workers=1)
     results.save(tmp_path / "run", report=False)
@@ -127,7 +135,9 @@ def test_a_gate_passes_within_the_margin_and_fails_beyond_it(two_sets, tmp_path)
     assert not salmark.gate(results, model="poor", against="good", margin="mae=0.9,max_f=0.001")
     results.save(tmp_path / "run", report=False)
     for margin, status in (("mae=0.9", 0), ("mae=0.001", 1), ("mae=much", 2)):
-        salmark_command("gate", tmp_path / "run", "--model", "poor", "--against", "good", "--margin", margin, status=status)
+        salmark_command(
+            "gate", tmp_path / "run", "--model", "poor", "--against", "good", "--margin", margin, status=status
+        )
 
 
 @pytest.fixture

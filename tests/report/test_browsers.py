@@ -26,7 +26,11 @@ def browser(request):
     options.binary_location = program
     options.add_argument("--headless")
     if is_chromium:
-        for flag in ["--disable-background-networking", "--disable-dev-shm-usage", *["--no-sandbox"] * (os.name == "posix")]:
+        for flag in [
+            "--disable-background-networking",
+            "--disable-dev-shm-usage",
+            *["--no-sandbox"] * (os.name == "posix"),
+        ]:
             options.add_argument(flag)
         started = webdriver.Chrome(options, webdriver.ChromeService(driver))
     else:
@@ -41,7 +45,9 @@ def value(browser, expression):
 
 
 def texts(browser, selector):
-    return browser.execute_script("return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)", selector)
+    return browser.execute_script(
+        "return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)", selector
+    )
 
 
 def element(browser, selector):
@@ -87,7 +93,10 @@ def test_the_file_is_offline_and_shows_names_as_text(browser, written, hostile_n
     browser.get((written / "report.html").as_uri())
     value(browser, "document.querySelectorAll('details').forEach(details => details.open = true)")
     assert value(browser, "performance.getEntriesByType('resource').filter(e => !e.name.startsWith('data:'))") == []
-    assert value(browser, "[...document.images].every(i => i.alt && i.src.startsWith('data:')) && document.images.length") > 100
+    assert (
+        value(browser, "[...document.images].every(i => i.alt && i.src.startsWith('data:')) && document.images.length")
+        > 100
+    )
     assert texts(browser, "#scores tbody tr > :first-child")[:7] == hostile_names
     assert texts(browser, "#images thead th") == ["image", *hostile_names, "mean", "gap"]
     links = value(browser, "[...document.querySelectorAll('#files a')].map(link => link.getAttribute('href'))")
@@ -116,9 +125,14 @@ def test_space_sorts_the_best_first_with_gaps_last(browser, written, hostile):
 
 def test_a_bias_sorts_by_its_size_and_a_copied_table_is_plain(browser, served):
     browser.get(served.url)
-    value(browser, "document.querySelectorAll('#scores td[data-m=area_bias]').forEach((e, i) => e.dataset.v = [-0.3, 0.1][i])")
+    value(
+        browser,
+        "document.querySelectorAll('#scores td[data-m=area_bias]').forEach((e, i) => e.dataset.v = [-0.3, 0.1][i])",
+    )
     element(browser, "#scores thead th:last-child").click()
-    heading, *rows = (line.split("\t") for line in value(browser, "tableText(document.querySelector('#scores table'))").splitlines())
+    heading, *rows = (
+        line.split("\t") for line in value(browser, "tableText(document.querySelector('#scores table'))").splitlines()
+    )
     assert (heading[:2], [row[0] for row in rows]) == (["model", "n"], ["two", "one"])
     assert all(0 < float(row[2]) < 1 for row in rows)
 
@@ -128,11 +142,16 @@ def test_a_score_leads_to_its_worst_images_and_their_pictures(browser, served, p
     element(browser, "#scores tbody tr:nth-child(2) td[data-m=s_measure]").click()
     rows = salmark.load(project / "run").per_image().filter(model="two").sort("s_measure")
     assert texts(browser, "#images tbody td:nth-child(2)") == rows["image"].to_list()
-    assert list(map(float, texts(browser, "#images tbody td:nth-child(4)"))) == pytest.approx(rows["s_measure"], abs=6e-4)
+    assert list(map(float, texts(browser, "#images tbody td:nth-child(4)"))) == pytest.approx(
+        rows["s_measure"], abs=6e-4
+    )
 
     element(browser, "#images td.link").click()
     wait(browser, "document.querySelector('dialog').dataset.shown === '0/6'")
-    assert value(browser, "[...document.querySelectorAll('dialog img:not([hidden])')].filter(i => i.naturalWidth).length") == 6
+    assert (
+        value(browser, "[...document.querySelectorAll('dialog img:not([hidden])')].filter(i => i.naturalWidth).length")
+        == 6
+    )
     press(browser, "+", "]", "p")
     wait(browser, "[...document.querySelectorAll('dialog img')].every(i => !i.hidden && i.naturalWidth)")
     assert value(browser, "new Set([...document.querySelectorAll('.sheet')].map(e => e.style.transform)).size") == 1
@@ -167,7 +186,14 @@ def test_the_server_answers_only_its_token_on_a_local_name_and_by_number(served)
     assert [status(address.path + rest) for rest in ("", "image/0/0", "pane/0/0/map/1")] == [200] * 3
     assert [status(path) for path in ("/", "/wrong/", "/pane/0/0/photo")] == [403] * 3
     assert status(address.path, "rebound.example") == 403
-    unknown = ("run.json", "../masks/0.png", "pane/0/7/photo", "pane/0/-1/photo", "pane/0/0/map/2", "pane/0/0/truth?window=1")
+    unknown = (
+        "run.json",
+        "../masks/0.png",
+        "pane/0/7/photo",
+        "pane/0/-1/photo",
+        "pane/0/0/map/2",
+        "pane/0/0/truth?window=1",
+    )
     assert [status(address.path + rest) for rest in unknown] == [404] * len(unknown)
 
 

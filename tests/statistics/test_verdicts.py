@@ -50,7 +50,9 @@ def test_two_methods_that_are_the_same_differ_one_time_in_twenty(rng):
     assert np.mean([difference(of_seeds(trained(0.03)), of_seeds(trained())).p < 0.05 for _ in range(100)]) > 0.9
 
 
-@pytest.mark.parametrize(("new", "old", "margin", "is_shown"), [(0, 1, 0.02, True), (1, 0, 0.02, False), (1, 0, 0.025, True)])
+@pytest.mark.parametrize(
+    ("new", "old", "margin", "is_shown"), [(0, 1, 0.02, True), (1, 0, 0.02, False), (1, 0, 0.025, True)]
+)
 def test_no_worse_is_scipys_one_sided_t_test(new, old, margin, is_shown):
     expected = stats.ttest_rel(EIGHT_SETS[new] + margin, EIGHT_SETS[old], alternative="greater").pvalue
     for sign, direction in ((1, "higher"), (-1, "lower")):

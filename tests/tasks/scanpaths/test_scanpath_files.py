@@ -99,10 +99,17 @@ def test_two_viewings_by_one_observer_stay_apart(human, tmp_path):
     assert evaluate("gaze.csv", scanpaths="a.json").value("dtw") == mean_of(human, human)
 
 
+def test_a_count_of_fixations_that_starts_again_is_a_new_viewing(human, tmp_path):
+    rows = [f"{image},1,{order},{x},{y}" for (image, _), path in human.items() for order, (x, y, _) in enumerate(path)]
+    (tmp_path / "twice.csv").write_text("\n".join(["image,observer,order,x,y", *rows]))
+    assert evaluate("gaze.csv", scanpaths="twice.csv").value("dtw") == mean_of(human, human)
+    later = {key: path[1:] for key, path in human.items()}
+    assert evaluate("gaze.csv", scanpaths="twice.csv", drop_first=True).value("dtw") == mean_of(later, human)
+
+
 def test_samples_that_were_joined_are_refused(human):
-    many = {(image, f"{observer}-{copy}"): rows for (image, observer), rows in human.items() for copy in range(2)}
     with pytest.raises(SalmarkError, match='predicted_columns="trial=NAME"'):
-        evaluate(write("a.csv", many, "draw"))
+        evaluate(write("a.csv", human, "draw"))
 
 
 def test_a_search_keeps_its_first_fixation(human, tmp_path):

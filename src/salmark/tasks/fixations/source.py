@@ -153,7 +153,7 @@ class GazeSource(TruthSource):
         density = density if density is None else refuse_points(density, path)
         found: dict[str, Any] = {"density": density, "crowd": self.crowd, "clip": self.clip_crowds.get(image)}
         if self.fixations:
-            x, y, observers, shape, _ = self.fixations[image]
+            x, y, observers, shape, *_ = self.fixations[image]
             found |= {"points": Points(x, y, shape), "observers": observers}
         elif density is not None:
             shape = density.shape

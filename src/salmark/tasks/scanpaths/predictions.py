@@ -14,7 +14,7 @@ from salmark.io.readings import Reading
 from salmark.io.sources import Source
 from salmark.io.tables import TABLE_SUFFIXES
 from salmark.tasks.fixations.files import FixationOptions, read_fixations
-from salmark.tasks.fixations.files.typed import _columns, width_and_height
+from salmark.tasks.fixations.files.typed import named_columns, width_and_height
 from salmark.tasks.scanpaths.paths import Scanpaths
 from salmark.tasks.scanpaths.reading import check_durations, scanpaths_in
 from salmark.tasks.scanpaths.winners import winners
@@ -22,6 +22,10 @@ from salmark.tasks.scanpaths.winners import winners
 MODEL_FILES = (*TABLE_SUFFIXES, ".json")
 IMAGE_FRAME = (0, 0)
 """Stands for the shape of whichever image the scanpaths are paired with."""
+
+_SAMPLE_KEYS = tuple(
+    word + label for word in ("sample", "repeat", "scanpath") for label in ("", "id", "index", "number")
+)
 
 
 @dataclass
@@ -84,8 +88,10 @@ def holds_scanpaths(location: str) -> bool:
 
 def read_scanpaths(model: str, location: str, options: Options) -> ScanpathFile:
     try:
-        columns = _columns(options["predicted_columns"] or {})
-        recording = read_fixations(location, FixationOptions(columns, encoding=options["encoding"]))
+        columns = named_columns(options["predicted_columns"] or {})
+        recording = read_fixations(
+            location, FixationOptions(columns, encoding=options["encoding"], as_scanpaths=True, trial_keys=_SAMPLE_KEYS)
+        )
     except SalmarkError as error:
         raise SalmarkError(_respelled(str(error))) from error
     frame, shift = frame_of(model, options), _shift_of(model, options)

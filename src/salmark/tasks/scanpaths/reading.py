@@ -10,24 +10,27 @@ from salmark.arrays import as_array
 from salmark.errors import SalmarkError
 from salmark.io.names import label_key
 from salmark.io.pictures import Shape
+from salmark.tasks.fixations.files.points import Coordinates, Fixations
 from salmark.tasks.scanpaths.paths import Scanpaths
 
 # In milliseconds. Fixations last about 250, so seconds and microseconds lie far outside.
 _SHORTEST, _LONGEST, _LONGEST_PATH = 10, 10_000, 3_600_000
 
 
-def scanpaths_in(points: Any, labels: Sequence[str], shape: Shape) -> Scanpaths:
-    """One for each viewing in an image's `Coordinates` or `Fixations`. `labels` are those of the file's observers."""
-    count, durations = len(points.x), points.durations
-    rows = np.column_stack([points.x, points.y, np.full(count, np.nan) if durations is None else durations])
-    keys = np.array(
-        [np.zeros(count, int) if key is None else key for key in (getattr(points, "trials", None), points.observers)]
+def scanpaths_in(points: Coordinates | Fixations, labels: Sequence[str], shape: Shape) -> Scanpaths:
+    """One for each viewing of an image. `labels` are those of the file's observers."""
+    count = len(points.x)
+    rows = np.empty((count, 3))
+    rows[:, 0], rows[:, 1], rows[:, 2] = points.x, points.y, np.nan if points.durations is None else points.durations
+    keys = next(key for key in (points.viewings, points.observers, np.zeros(count)) if key is not None)
+    order = np.argsort(keys, kind="stable")
+    starts = np.append(np.unique(keys[order], return_index=True)[1], count).astype(np.int64)
+    if points.observers is None:
+        return Scanpaths(rows[order], starts, None, shape)
+    codes = points.observers[order[starts[:-1]]].tolist()
+    return Scanpaths(
+        rows[order], starts, [observer_key(labels[code]) if labels else str(code + 1) for code in codes], shape
     )
-    order = np.lexsort(keys)
-    keys = keys[:, order]
-    starts = np.flatnonzero([True, *(keys[:, 1:] != keys[:, :-1]).any(axis=0).tolist(), True]).astype(np.int64)
-    names = [observer_key(labels[code]) if labels else str(code + 1) for code in keys[1, starts[:-1]].tolist()]
-    return Scanpaths(rows[order].astype(np.float64), starts, None if points.observers is None else names, shape)
 
 
 @lru_cache(4096)

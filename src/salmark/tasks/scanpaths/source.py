@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from types import MappingProxyType
 from typing import Any
 
@@ -32,8 +33,8 @@ HUMAN = "(human)"
 _GO_AHEAD = "If nothing is wrong, --as-given goes ahead."
 # The engine counts work in pixels. A human fixation costs about as much as so many.
 _PIXELS_FOR_A_FIXATION = 1000
-# Several samples under one name are far longer than any one viewing.
-_MOST_TIMES_LONGER = 3
+# Samples that were joined make a scanpath about twice as long as the observers', or more.
+_TIMES_LONGER_IF_JOINED, _SHORTEST_IF_JOINED = 1.8, 10
 
 
 class ScanpathSource(TruthSource):
@@ -41,7 +42,7 @@ class ScanpathSource(TruthSource):
 
     def __init__(self, location: str, options: Options) -> None:
         self.location, self.size, self.as_given = location, options["size"], options["as_given"]
-        recording = read_fixations(location, fixation_options(options))
+        recording = read_fixations(location, replace(fixation_options(options), as_scanpaths=True))
         self.recording: Recording | None = recording
         self.images, self.clips, self.notes = recording.images, recording.clips, [*recording.notes]
         self.columns, self.shares_maps = list(recording.groups), recording.shares_maps
@@ -144,7 +145,10 @@ class ScanpathSource(TruthSource):
                 )
                 raise SalmarkError(f"{frames.refusal(model, sign, predicted, option)} Fractions are 1x1. {_GO_AHEAD}")
             length = usual_length(np.concatenate([found.lengths for found in predicted]))
-            if length > _MOST_TIMES_LONGER * max(found.lengths.max() for found in human):
+            has_samples = source.location.lower().endswith(".json") or any(
+                len(found) > len(set(found.observers or [""])) for found in predicted
+            )
+            if not has_samples and length >= max(_TIMES_LONGER_IF_JOINED * self.usual_length, _SHORTEST_IF_JOINED):
                 raise SalmarkError(
                     f"The scanpaths of {model} have about {length} fixations, and the observers' {self.usual_length}. "
                     f"If several were joined, name the column that tells them apart, as in --predicted-columns "

@@ -50,11 +50,11 @@ class _Salicon(msgspec.Struct):
 
 class _Scanpath(msgspec.Struct):
     name: str
-    subject: int | str
     X: list[float | None]
     Y: list[float | None]
     T: list[float | None] | None = None
     task: str | None = None
+    subject: int | str | None = None
 
 
 def read_json(path: str, options: FixationOptions) -> Contents:
@@ -124,10 +124,14 @@ def _coco(path: str, written: Any, options: FixationOptions) -> Contents:
         for order, values in enumerate(zip(record.X, record.Y, durations, strict=False)):
             rows[len(rows) + 1] = [*labels, str(order), *map(str, values), *others]
     is_search = all(record.task in _SEARCH_TARGETS for record in records)
+    # A model's samples are nobody's.
+    header = [
+        name if name != "subject" or any(item.subject is not None for item in records) else "" for name in _COLUMNS
+    ]
     reader = TableReader(options, is_folder=False)
     reader.add(
         TableFile(path, ""),
-        Export(sheet_of(path, [*_COLUMNS, *fields], rows, None), COCO_SEARCH if is_search else COCO),
+        Export(sheet_of(path, [*header, *fields], rows, None), COCO_SEARCH if is_search else COCO),
     )
     contents = reader.finish()
     contents.columns, contents.shares_maps = "", True

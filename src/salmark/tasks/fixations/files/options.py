@@ -36,6 +36,10 @@ class FixationOptions:
     """The columns by whose values the fixations are also scored apart."""
     keep_samples: bool = False
     """Whether every row counts, although the rows are samples of gaze."""
+    as_scanpaths: bool = False
+    """Whether each viewing is numbered, and keeps a first fixation that was forced."""
+    trial_keys: Sequence[str] = ()
+    """Further keys of a column that tells viewings apart. They win over the usual ones."""
 
     def __post_init__(self) -> None:
         for role in self.columns:

@@ -26,6 +26,19 @@ def by_image(columns: Columns) -> Iterator[Columns]:
         yield rows
 
 
+def viewings(rows: Columns) -> np.ndarray:
+    """For the rows of one image as `by_image` gives them, a number for each observer's each viewing."""
+    keys = viewing_keys(rows)
+    grouped = np.lexsort(keys[::-1])
+    is_start = changes([values[grouped] for values in keys], len(grouped))
+    if "order" in rows:
+        order = rows["order"][grouped]
+        is_start[1:] |= order[1:] < order[:-1]
+    numbers = np.empty_like(grouped)
+    numbers[grouped] = np.cumsum(is_start)
+    return numbers
+
+
 def _is_in_order(columns: Columns) -> bool:
     keys, order = viewing_keys(columns), columns["order"]
     is_start = changes(keys, len(order))

@@ -19,6 +19,7 @@ class Fixations(NamedTuple):
     shape: Shape
     durations: np.ndarray | None = None
     """In milliseconds, of any number type, with NaN where one is missing."""
+    viewings: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Coordinates:
     """For each point, its number in each of `Contents.groups`."""
     wanted: np.ndarray | None = None
     """Whether it passes the comparisons of --where, which wait until each first fixation is known."""
+    viewings: np.ndarray | None = None
+    """For each point, the number of its scanpath. None if they were not asked for, or each observer has one."""
 
     def __getitem__(self, chosen: np.ndarray | slice) -> "Coordinates":
         return replace(self, **{name: values[chosen] for name, values in vars(self).items() if values is not None})

@@ -101,7 +101,7 @@ def _drop_first(points_of: dict[str, Coordinates], location: str) -> str:
                 f"--drop-first needs the observers and the order of their fixations, which {location} "
                 "does not give. Leave it out or, for a table, add --columns observer=NAME."
             )
-        firsts = np.unique(points.observers, return_index=True)[1]
+        firsts = np.unique(points.observers if points.viewings is None else points.viewings, return_index=True)[1]
         points_of[name] = points[np.delete(np.arange(len(points)), firsts)]
         dropped += len(firsts)
     return f"Dropped {counted(dropped, 'first fixation')}, one for each observer and image."

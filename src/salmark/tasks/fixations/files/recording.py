@@ -193,7 +193,9 @@ class Recording:
 
 
 def _fixations(points: Coordinates, shape: Shape) -> Fixations:
-    return Fixations(points.x, points.y, points.observers, (int(shape[0]), int(shape[1])), points.durations)
+    return Fixations(
+        points.x, points.y, points.observers, (int(shape[0]), int(shape[1])), points.durations, points.viewings
+    )
 
 
 def _of_one_type(fixations: dict[str, Fixations]) -> dict[str, Fixations]:

@@ -35,7 +35,7 @@ class Sieve:
             numbers = np.cumsum(columns["order"] == 0)
             columns["observer"] = compact(np.array([self._codes["observer"][str(number)] for number in numbers]))
         columns = self._counting(columns, dialect, table.path)
-        if dialect.first_is_forced:
+        if dialect.first_is_forced and not self.options.as_scanpaths:
             columns = self._only(columns["order"] > 0, columns, "forced")
         if "eye" in columns and len(columns["x"]):
             is_left = self._passing("eye", columns, lambda text: label_key(text)[:1] in ("l", "0"))

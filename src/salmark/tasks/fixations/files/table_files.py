@@ -9,7 +9,7 @@ import numpy as np
 
 from salmark.errors import FileError, SalmarkError, counted, some
 from salmark.io.names import image_names, label_key, plain_label
-from salmark.io.tables import Sheet
+from salmark.io.tables import Sheet, column_key
 from salmark.io.text import UNDECODED
 from salmark.tasks.fixations.files.columns import (
     FROM_FILE,
@@ -24,7 +24,7 @@ from salmark.tasks.fixations.files.dialects import Dialect
 from salmark.tasks.fixations.files.event_files import VIDEO_SUFFIX, Export, open_export
 from salmark.tasks.fixations.files.labels import Codes
 from salmark.tasks.fixations.files.options import ROLES, FixationOptions
-from salmark.tasks.fixations.files.ordering import by_image
+from salmark.tasks.fixations.files.ordering import by_image, viewings
 from salmark.tasks.fixations.files.parsing import parse
 from salmark.tasks.fixations.files.points import Contents, Coordinates, compact
 from salmark.tasks.fixations.files.samples import Columns
@@ -103,6 +103,9 @@ class TableReader:
     def _widen(self, header: Header, table: Sheet) -> None:
         """Add the columns that the options ask for."""
         columns = header.columns
+        for index, name in enumerate(table.header):
+            if column_key(name) in self.options.trial_keys and "trial" not in self.options.columns:
+                columns["trial"] = index
         roles = dict(columns)
         for name in self.options.groups:
             remedy = "--by, which takes subfolder, size, a file of attributes or a column"
@@ -197,7 +200,7 @@ class TableReader:
             raise SalmarkError(f"{difference} {some(odd)}. Export all the tables in one folder in the same way.")
         contents = self.contents
         contents.in_fractions, contents.origin, contents.screen = dialect.in_fractions, dialect.origin, screen
-        contents.lacks_first = dialect.first_is_forced
+        contents.lacks_first = dialect.first_is_forced and not self.options.as_scanpaths
         if dialect.name not in contents.format:
             contents.format = " and ".join(filter(None, [contents.format, dialect.name]))
         kept = (*_ESSENTIAL, "order", "duration", "trial", "wanted")
@@ -232,6 +235,8 @@ class TableReader:
             if clip:
                 name = f"{clip}/{name}"
                 contents.clips[name] = clip
+            if self.options.as_scanpaths:
+                rows["viewing"] = viewings(rows)
             contents.points[name] = _points(rows, list(contents.groups))
             if shape:
                 contents.shapes[name] = shape
@@ -268,4 +273,5 @@ def _points(rows: Columns, groups: list[str]) -> Coordinates:
         durations=rows.get("duration"),
         groups=np.column_stack([rows[f"by {name}"] for name in groups]) if groups else None,
         wanted=rows.get("wanted"),
+        viewings=rows.get("viewing"),
     )

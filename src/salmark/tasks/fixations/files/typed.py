@@ -33,7 +33,7 @@ def _placement(placement: str | Sequence[float]) -> Any:
         raise SalmarkError(f"--placement is {placement!r}. Give x,y,w,h, such as 560,240,800,600.") from error
 
 
-def _columns(columns: str | Mapping[str, str]) -> Mapping[str, str]:
+def named_columns(columns: str | Mapping[str, str]) -> Mapping[str, str]:
     if not isinstance(columns, str):
         return columns
     # A column's name may hold commas, so only one before a role starts a new part.
@@ -55,7 +55,7 @@ def _is_column(key: object) -> bool:
 
 def fixation_options(options: Options) -> FixationOptions:
     screen = None if options["screen"] is None else width_and_height(options["screen"], "--screen")
-    columns, placement = _columns(options["columns"] or {}), _placement(options["placement"] or "centre")
+    columns, placement = named_columns(options["columns"] or {}), _placement(options["placement"] or "centre")
     origin = "centre" if options["origin"] == "center" else options["origin"]
     plain = {name: options[name] for name in ("one_based", "drop_first", "swap_xy", "encoding", "keep_samples")}
     plain["where"] = [Condition.typed(text) for text in _listed(options["where"])]
