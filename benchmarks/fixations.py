@@ -21,10 +21,10 @@ import numpy as np
 from harness import ONE_THREAD, PEERS, SALMARK, check_agreement, floor, link, print_heading, print_row, timed
 from scipy.io import savemat
 
+from salmark.eye_data.files import read_fixations
+from salmark.eye_data.files.typed import width_and_height
 from salmark.io.maps import read_map
 from salmark.io.sources import list_images
-from salmark.tasks.fixations.files import read_fixations
-from salmark.tasks.fixations.files.typed import width_and_height
 
 MEASURES = "auc,shuffled_auc,nss,cc,sim,kl"
 IN_PYTHON = (

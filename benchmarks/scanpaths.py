@@ -19,8 +19,8 @@ from pathlib import Path
 from harness import ONE_THREAD, PEERS, check_agreement, print_heading, print_row, timed
 
 import salmark
-from salmark.tasks.fixations.files import read_fixations
-from salmark.tasks.fixations.files.typed import width_and_height
+from salmark.eye_data.files import read_fixations
+from salmark.eye_data.files.typed import width_and_height
 from salmark.tasks.scanpaths.catalogue import SETS
 from salmark.tasks.scanpaths.reading import scanpaths_in
 

@@ -18,7 +18,7 @@ from harness import timed
 PROGRAM = """
 import json, sys, time
 import polars
-from salmark.tasks.fixations.files import read_fixations
+from salmark.eye_data.files import read_fixations
 start = time.process_time()
 {}
 print(json.dumps([time.process_time() - start, count]))

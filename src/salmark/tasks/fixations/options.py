@@ -1,11 +1,11 @@
 """The options and protocols of fixations."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypedDict
 
 from salmark.core.options import Location, Option, flag_of
 from salmark.errors import SalmarkError
+from salmark.eye_data.options import EyeFiles, ImageSize, ReferenceRows
 from salmark.regions.protocol import RegionChoices, RegionProtocol
 
 ROLES = {"Files": ("fixations", "densities"), "Arrays": ("fixations", "density")}
@@ -14,11 +14,7 @@ DENSITY = ("density", "sigma", "border", "repeats")
 """The choices behind the density."""
 
 
-class _Frame(TypedDict, total=False):
-    size: Annotated[
-        str | tuple[int, int] | None,
-        Option("The width and height of the fixated images, if no photo tells.", "WxH|maps"),
-    ]
+class _Blur(TypedDict, total=False):
     sigma: Annotated[float | None, Option("The blur that turns fixations into a density.", "PIXELS")]
     pixels_per_degree: Annotated[float | None, Option("Read --sigma as degrees of visual angle.", "NUMBER")]
 
@@ -31,40 +27,18 @@ class _Locations(TypedDict, total=False):
     densities: Annotated[Location | None, Option("Ready-made fixation densities, alone or with --fixations.", "DIR")]
 
 
-class Files(_Locations, _Frame, total=False):
-    columns: Annotated[
-        str | Mapping[str, str] | None,
-        Option("A table's columns for image, x, y, observer, order, duration, trial, clip and frame.", "ROLE=NAME,..."),
-    ]
-    where: Annotated[
-        str | Sequence[str] | None,
-        Option("Keep only these rows, as in group=ASD or 'duration>=80'.", "COLUMN=VALUE", repeats=True),
-    ]
-    keep_samples: Annotated[bool, Option("Count every row, although the rows are samples of gaze.", default=False)]
-    one_based: Annotated[bool, Option("The table calls the first pixel 1.", default=False)]
-    origin: Annotated[
-        Literal["top-left", "bottom-left", "centre"] | None,
-        Option("Where x and y are 0. From the last two, y runs upward. Default: the format's own."),
-    ]
-    swap_xy: Annotated[bool, Option("Exchange x and y before anything else.", default=False)]
-    drop_first: Annotated[bool, Option("Drop each observer's first fixation on each image.", default=False)]
-    screen: Annotated[
-        str | tuple[int, int] | None, Option("The coordinates are those of a screen of this size.", "WxH")
-    ]
-    placement: Annotated[
-        str | Sequence[float] | None, Option("Where the images lay on that screen.", "centre|fit|stretch|X,Y,W,H")
-    ]
+class Files(_Locations, EyeFiles, _Blur, total=False):
+    pass
 
 
-class Extras(TypedDict, total=False):
+class Extras(ReferenceRows, total=False):
     baseline: Annotated[
         Location | None, Option("Maps or log densities for information gain to beat. Default: the center bias.", "DIR")
     ]
-    references: Annotated[bool, Option("Add rows for the center bias and the human ceiling.", default=False)]
     save_densities: Annotated[Location | None, Option("Write the fixation densities here, as 16-bit PNG.", "DIR")]
 
 
-class Arrays(_Frame, total=False):
+class Arrays(ImageSize, _Blur, total=False):
     fixations: Annotated[Any, Option("Rows of (x, y), counted from 0 at the top left.")]
     density: Annotated[Any, Option("A ready-made fixation density.")]
     other_fixations: Annotated[Any, Option("Rows of (x, y) from other images, for shuffled AUC and the center bias.")]

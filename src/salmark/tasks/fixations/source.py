@@ -2,7 +2,7 @@
 
 import copy
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
@@ -15,8 +15,10 @@ from salmark.core.resizing import resized
 from salmark.core.settings import Settings
 from salmark.core.task import TruthSource
 from salmark.errors import FileError, SalmarkError, counted, some
-from salmark.io.files import check_size, collecting, raise_for
-from salmark.io.images import image_shape
+from salmark.eye_data.files import Fixations, Recording, read_fixations
+from salmark.eye_data.files.densities import lie_elsewhere, refuse_points
+from salmark.eye_data.files.typed import fixation_options
+from salmark.eye_data.sizes import agreed_shapes, stated_shapes
 from salmark.io.layout import Inputs
 from salmark.io.maps import MapReader
 from salmark.io.marked_images import earlier_recipes, refuse_stray_names, write_marked
@@ -26,9 +28,6 @@ from salmark.io.readings import Reading
 from salmark.io.sources import Source, list_images
 from salmark.parallel.workers import Compute, run_chunks
 from salmark.tasks.fixations.crowd import Crowd, Points, Shape
-from salmark.tasks.fixations.files import Fixations, Recording, read_fixations
-from salmark.tasks.fixations.files.densities import lie_elsewhere, refuse_points
-from salmark.tasks.fixations.files.typed import fixation_options, width_and_height
 from salmark.tasks.fixations.gaze import Gaze
 from salmark.tasks.fixations.options import DENSITY, FixationProtocol
 from salmark.tasks.fixations.probabilistic import (
@@ -245,23 +244,10 @@ class GazeSource(TruthSource):
 
     def _shapes(self, images: list[str], maps: Mapping[str, Source], photos: Source | None) -> dict[str, Shape]:
         assert self.recording is not None
-        if self.size is not None and not (isinstance(self.size, str) and self.size == "maps"):
-            width, height = width_and_height(self.size, "--size")
-            check_size("--size", height, width)
-            firsts = [source.files[images[0]] for source in maps.values()]
-            if width != height and firsts and all(image_shape(path) == (width, height) for path in firsts):
-                raise SalmarkError(
-                    f"--size is {width}x{height}, but the maps are {height}x{width}. Give the width first."
-                )
-            return dict.fromkeys(images, (height, width))
-        if self.size is not None and maps:
-            return _agreed_shapes(images, list(maps.values()), image_shape)
-        if photos:
-            return _agreed_shapes(images, [photos], image_shape)
-        if all(image in self.recording.shapes for image in images):
-            return {image: self.recording.shapes[image] for image in images}
+        if (shapes := stated_shapes(self.recording, self.size, images, list(maps.values()), photos)) is not None:
+            return shapes
         if self.densities:
-            shapes = _agreed_shapes(images, [self.densities], image_shape)
+            shapes = agreed_shapes(images, [self.densities])
             checked = images[:: -(-len(images) // _DENSITIES_CHECKED)]
             if not lie_elsewhere(
                 (self.densities.read(image)[0], *self.recording.mapped(image, shapes[image])) for image in checked
@@ -277,22 +263,6 @@ class GazeSource(TruthSource):
             f"{self.recording.location} does not say how large its images are. "
             "Pass --images DIR, --size WxH, or --size maps if the maps have the images' size."
         )
-
-
-def _agreed_shapes(images: list[str], sources: list[Source], shape_of: Callable[[str], Shape]) -> dict[str, Shape]:
-    shapes: dict[str, Shape] = {}
-    errors: list[FileError] = []
-    for source in sources:
-        for image in images:
-            with collecting(errors):
-                shape = shape_of(source.files[image])
-                if shapes.setdefault(image, shape) != shape:
-                    raise SalmarkError(
-                        f"The maps of {image} differ in size, so --size maps cannot tell the image's. "
-                        "Pass --images DIR or --size WxH."
-                    )
-    raise_for(errors)
-    return shapes
 
 
 def _write(chunk: tuple[GazeSource, FixationProtocol]) -> None:

@@ -16,6 +16,8 @@ from salmark.core.options import Options, flag_of, given
 from salmark.core.settings import Settings
 from salmark.core.task import Task
 from salmark.errors import SalmarkError, counted
+from salmark.eye_data.files.densities import refuse_points
+from salmark.eye_data.files.typed import width_and_height
 from salmark.io import patterns
 from salmark.io.layout import Inputs
 from salmark.io.maps import MapReader
@@ -26,8 +28,6 @@ from salmark.regions.extras.catalogue import SURFACES
 from salmark.regions.registry import MEASURES
 from salmark.tasks.fixations import catalogue, probabilistic
 from salmark.tasks.fixations.crowd import Crowd, Points, Shape
-from salmark.tasks.fixations.files.densities import refuse_points
-from salmark.tasks.fixations.files.typed import width_and_height
 from salmark.tasks.fixations.gaze import Gaze
 from salmark.tasks.fixations.options import PROTOCOLS, FixationProtocol
 from salmark.tasks.fixations.references import CENTER_BIAS, HUMAN

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, TypedDict
 from salmark.core.options import Location, Option, flag_of
 from salmark.core.protocol import Protocol
 from salmark.errors import SalmarkError
-from salmark.tasks.fixations import options as eye
+from salmark.eye_data.options import EyeFiles, ImageSize, ReferenceRows
 
 ROLES = {"Files": ("scanpaths",), "Arrays": ("scanpaths",)}
 """The options that give the truth."""
@@ -29,7 +29,7 @@ class _Locations(TypedDict, total=False):
     ]
 
 
-class Files(_Locations, eye.Files, _Frame, total=False):
+class Files(_Locations, EyeFiles, _Frame, total=False):
     predicted_columns: Annotated[
         str | Mapping[str, str] | None, Option("As --columns, for tables of predictions.", "ROLE=NAME,...")
     ]
@@ -39,11 +39,11 @@ class Files(_Locations, eye.Files, _Frame, total=False):
     ]
 
 
-class Extras(eye.Extras, total=False):
+class Extras(ReferenceRows, total=False):
     pass
 
 
-class Arrays(eye._Frame, _Frame, total=False):
+class Arrays(ImageSize, _Frame, total=False):
     scanpaths: Annotated[Any, Option("For each observer, rows of (x, y) or of (x, y, milliseconds).")]
 
 

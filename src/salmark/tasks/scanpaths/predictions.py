@@ -7,14 +7,14 @@ from typing import Any
 
 from salmark.core.options import Options
 from salmark.errors import SalmarkError, counted
+from salmark.eye_data.files import FixationOptions, read_fixations
+from salmark.eye_data.files.typed import named_columns, width_and_height
 from salmark.io import patterns
 from salmark.io.images import PIXEL_SUFFIXES
 from salmark.io.pictures import Shape
 from salmark.io.readings import Reading
 from salmark.io.sources import Source
 from salmark.io.tables import TABLE_SUFFIXES
-from salmark.tasks.fixations.files import FixationOptions, read_fixations
-from salmark.tasks.fixations.files.typed import named_columns, width_and_height
 from salmark.tasks.scanpaths.paths import Scanpaths
 from salmark.tasks.scanpaths.reading import check_durations, scanpaths_in
 from salmark.tasks.scanpaths.winners import winners

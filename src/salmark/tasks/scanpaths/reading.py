@@ -8,9 +8,9 @@ import numpy as np
 
 from salmark.arrays import as_array
 from salmark.errors import SalmarkError
+from salmark.eye_data.files.points import Coordinates, Fixations
 from salmark.io.names import label_key
 from salmark.io.pictures import Shape
-from salmark.tasks.fixations.files.points import Coordinates, Fixations
 from salmark.tasks.scanpaths.paths import Scanpaths
 
 # In milliseconds. Fixations last about 250, so seconds and microseconds lie far outside.

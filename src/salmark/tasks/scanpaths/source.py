@@ -14,12 +14,11 @@ from salmark.core.plan import Plan
 from salmark.core.settings import Settings
 from salmark.core.task import TruthSource
 from salmark.errors import SalmarkError, counted, some
-from salmark.io.images import image_shape
+from salmark.eye_data.files import Fixations, Recording, read_fixations
+from salmark.eye_data.files.typed import fixation_options
+from salmark.eye_data.sizes import stated_shapes
 from salmark.io.pictures import Shape
 from salmark.io.readings import Reading
-from salmark.tasks.fixations.files import Fixations, Recording, read_fixations
-from salmark.tasks.fixations.files.typed import fixation_options, width_and_height
-from salmark.tasks.fixations.source import _agreed_shapes
 from salmark.tasks.scanpaths import frames
 from salmark.tasks.scanpaths.options import FROM_MAPS, ScanpathProtocol
 from salmark.tasks.scanpaths.pair import Viewings, same_observer
@@ -119,14 +118,8 @@ class ScanpathSource(TruthSource):
     def _shapes(self, plan: Plan) -> dict[str, Shape]:
         assert self.recording is not None
         maps = [source for source in plan.maps.values() if not isinstance(source, ScanpathFile)]
-        if self.size is not None and not (isinstance(self.size, str) and self.size == "maps"):
-            return dict.fromkeys(plan.images, width_and_height(self.size, "--size")[::-1])
-        if self.size is not None and maps:
-            return _agreed_shapes(plan.images, maps, image_shape)
-        if plan.photos:
-            return _agreed_shapes(plan.images, [plan.photos], image_shape)
-        if all(image in self.recording.shapes for image in plan.images):
-            return {image: self.recording.shapes[image] for image in plan.images}
+        if shapes := stated_shapes(self.recording, self.size, plan.images, maps, plan.photos):
+            return shapes
         raise SalmarkError(f"{self.location} does not say how large its images are. Pass --images DIR or --size WxH.")
 
     def _checked(self, model: str, source: ScanpathFile, settings: Settings) -> Iterator[str]:

@@ -9,12 +9,12 @@ import numpy as np
 from salmark.core.options import Options, flag_of
 from salmark.core.task import Task
 from salmark.errors import SalmarkError, unknown_choice
+from salmark.eye_data.files.typed import width_and_height
 from salmark.io.layout import Inputs
 from salmark.io.maps import MapReader
 from salmark.io.pictures import Shape
 from salmark.io.readings import Reader
 from salmark.io.sources import Source
-from salmark.tasks.fixations.files.typed import width_and_height
 from salmark.tasks.scanpaths import catalogue, frames
 from salmark.tasks.scanpaths.options import PROTOCOLS, ScanpathProtocol
 from salmark.tasks.scanpaths.pair import Viewings

@@ -4,9 +4,9 @@ Reading takes two steps, because most files do not state the size of their image
 gives a `Recording`, and `Recording.place` lays it on images of known size.
 """
 
-from salmark.tasks.fixations.files.options import FixationOptions
-from salmark.tasks.fixations.files.points import Fixations
-from salmark.tasks.fixations.files.reading import read_fixations
-from salmark.tasks.fixations.files.recording import Placed, Recording
+from salmark.eye_data.files.options import FixationOptions
+from salmark.eye_data.files.points import Fixations
+from salmark.eye_data.files.reading import read_fixations
+from salmark.eye_data.files.recording import Placed, Recording
 
 __all__ = ["FixationOptions", "Fixations", "Placed", "Recording", "read_fixations"]

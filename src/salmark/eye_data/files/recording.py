@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from salmark.errors import SalmarkError, counted, some
+from salmark.eye_data.files.options import FixationOptions
+from salmark.eye_data.files.points import Contents, Coordinates, Fixations, Shape, compact
 from salmark.io.patterns import natural_order
-from salmark.tasks.fixations.files.options import FixationOptions
-from salmark.tasks.fixations.files.points import Contents, Coordinates, Fixations, Shape, compact
 
 # Trackers that give fractions of the screen also give a few beyond it.
 _SHARE_OF_FRACTIONS = 0.8

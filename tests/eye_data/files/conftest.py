@@ -1,6 +1,6 @@
 import pytest
 
-from salmark.tasks.fixations.files import FixationOptions, read_fixations
+from salmark.eye_data.files import FixationOptions, read_fixations
 
 
 @pytest.fixture

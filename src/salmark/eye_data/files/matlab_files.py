@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 
 from salmark.errors import FileError, some
+from salmark.eye_data.files import sigmas
+from salmark.eye_data.files.options import FixationOptions
+from salmark.eye_data.files.point_images import lit_points
+from salmark.eye_data.files.points import Contents, from_scanpaths
 from salmark.io import matlab
 from salmark.io.files import reading
 from salmark.io.names import image_names
 from salmark.io.pictures import Picture
-from salmark.tasks.fixations.files import sigmas
-from salmark.tasks.fixations.files.options import FixationOptions
-from salmark.tasks.fixations.files.point_images import lit_points
-from salmark.tasks.fixations.files.points import Contents, from_scanpaths
 
 _MATRIX_NAMES = ("fixLocs", "fixations", "I")
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from salmark.tasks.fixations.files.points import compact
+from salmark.eye_data.files.points import compact
 
 if TYPE_CHECKING:
     import polars as pl

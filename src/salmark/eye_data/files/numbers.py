@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from salmark.errors import FileError
+from salmark.eye_data.files.points import Growing, compact
 from salmark.io.tables import Batch, Sheet
-from salmark.tasks.fixations.files.points import Growing, compact
 
 if TYPE_CHECKING:
     import polars as pl

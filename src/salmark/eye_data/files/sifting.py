@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterator, Mapping
 import numpy as np
 
 from salmark.errors import FileError, counted, some
+from salmark.eye_data.files import samples
+from salmark.eye_data.files.columns import Header
+from salmark.eye_data.files.dialects import SECONDS, Dialect
+from salmark.eye_data.files.labels import Codes
+from salmark.eye_data.files.options import FixationOptions
+from salmark.eye_data.files.points import compact
+from salmark.eye_data.files.samples import Columns, taken
 from salmark.io.names import label_key
 from salmark.io.tables import Sheet, column_key
-from salmark.tasks.fixations.files import samples
-from salmark.tasks.fixations.files.columns import Header
-from salmark.tasks.fixations.files.dialects import SECONDS, Dialect
-from salmark.tasks.fixations.files.labels import Codes
-from salmark.tasks.fixations.files.options import FixationOptions
-from salmark.tasks.fixations.files.points import compact
-from salmark.tasks.fixations.files.samples import Columns, taken
 
 _SHORTEST_FIXATION_MS = 10
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from salmark.errors import FileError
+from salmark.eye_data.files.points import Coordinates, Shape
 from salmark.io.images import JPEG_SUFFIXES
 from salmark.io.pictures import Picture, planar
-from salmark.tasks.fixations.files.points import Coordinates, Shape
 
 _MOST_COUNTS = 8
 _NOT_POINTS = (

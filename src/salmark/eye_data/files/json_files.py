@@ -10,15 +10,15 @@ import msgspec
 import numpy as np
 
 from salmark.errors import FileError, SalmarkError
+from salmark.eye_data.files.dialects import COCO, COCO_SEARCH
+from salmark.eye_data.files.event_files import Export, sheet_of
+from salmark.eye_data.files.options import ROLES, FixationOptions
+from salmark.eye_data.files.points import Contents, from_scanpaths
+from salmark.eye_data.files.sigmas import COCO_FREEVIEW, SALICON
+from salmark.eye_data.files.table_files import TableFile, TableReader
 from salmark.io.files import read_file
 from salmark.io.names import image_names
 from salmark.io.tables import Row, column_key
-from salmark.tasks.fixations.files.dialects import COCO, COCO_SEARCH
-from salmark.tasks.fixations.files.event_files import Export, sheet_of
-from salmark.tasks.fixations.files.options import ROLES, FixationOptions
-from salmark.tasks.fixations.files.points import Contents, from_scanpaths
-from salmark.tasks.fixations.files.sigmas import COCO_FREEVIEW, SALICON
-from salmark.tasks.fixations.files.table_files import TableFile, TableReader
 
 _COLUMNS = ("path", "subject", "trial", "order", "X", "Y", "T")
 _COCO_NAME = re.compile(r"(.*/)?\d{12}(\.\w+)?")

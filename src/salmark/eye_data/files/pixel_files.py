@@ -3,14 +3,14 @@
 import os
 
 from salmark.errors import FileError, some
+from salmark.eye_data.files import sigmas
+from salmark.eye_data.files.matlab_files import read_matlab
+from salmark.eye_data.files.options import FixationOptions
+from salmark.eye_data.files.point_images import lit_points
+from salmark.eye_data.files.points import Contents
 from salmark.io.files import raise_for
 from salmark.io.images import decode
 from salmark.io.sources import image_key, list_images
-from salmark.tasks.fixations.files import sigmas
-from salmark.tasks.fixations.files.matlab_files import read_matlab
-from salmark.tasks.fixations.files.options import FixationOptions
-from salmark.tasks.fixations.files.point_images import lit_points
-from salmark.tasks.fixations.files.points import Contents
 
 
 def read_pixel_files(location: str, options: FixationOptions) -> Contents:

@@ -11,7 +11,7 @@ from scipy.ndimage import gaussian_filter
 from scipy.sparse import csc_matrix
 
 from salmark.errors import SalmarkError
-from salmark.tasks.fixations.files import read_fixations
+from salmark.eye_data.files import read_fixations
 
 SALICON = {
     "images": [

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from salmark.errors import FileError, some
+from salmark.eye_data.files.dialects import DIALECTS, PLAIN, USUAL, Dialect
 from salmark.io.tables import Row, Sheet, column_key
-from salmark.tasks.fixations.files.dialects import DIALECTS, PLAIN, USUAL, Dialect
 
 FROM_FILE, FROM_FOLDER = "@file", "@folder"
 

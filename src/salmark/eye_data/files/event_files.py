@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from salmark.errors import FileError
+from salmark.eye_data.files.columns import has_coordinates
+from salmark.eye_data.files.dialects import EYELINK_EVENTS, SMI_EVENTS, Dialect
+from salmark.eye_data.files.options import FixationOptions
 from salmark.io.images import PIXEL_SUFFIXES
 from salmark.io.tables import Row, Sheet, batch_of, read_table
 from salmark.io.text import UNDECODED, open_text
-from salmark.tasks.fixations.files.columns import has_coordinates
-from salmark.tasks.fixations.files.dialects import EYELINK_EVENTS, SMI_EVENTS, Dialect
-from salmark.tasks.fixations.files.options import FixationOptions
 
 VIDEO_SUFFIX = re.compile(r"\.(avi|mp4|mov|mkv|wmv|webm|mpe?g)$", re.IGNORECASE)
 

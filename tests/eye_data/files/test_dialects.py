@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from salmark.errors import SalmarkError
-from salmark.tasks.fixations.files import FixationOptions, read_fixations
-from salmark.tasks.fixations.files.conditions import Condition
+from salmark.eye_data.files import FixationOptions, read_fixations
+from salmark.eye_data.files.conditions import Condition
 
 
 def where(*texts):

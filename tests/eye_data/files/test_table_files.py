@@ -8,8 +8,8 @@ import pytest
 import xlsxwriter
 
 from salmark.errors import SalmarkError
+from salmark.eye_data.files import FixationOptions, read_fixations
 from salmark.io import tables
-from salmark.tasks.fixations.files import FixationOptions, read_fixations
 
 TABLE = "image,observer,x,y\n0001.jpg,a,10.5,20\n0001.jpg,b,30,40.25\n图片.jpg,a,5,6\n"
 POINTS = {"0001": [(10.5, 20), (30, 40.25)], "图片": [(5, 6)]}
@@ -181,7 +181,7 @@ def test_shuffled_rows_of_a_long_table_reach_their_images(write, rng, monkeypatc
 
 def test_reading_text_loads_neither_scipy_nor_numba(write):
     program = (
-        "import sys; from salmark.tasks.fixations.files import read_fixations; read_fixations(sys.argv[1]); "
+        "import sys; from salmark.eye_data.files import read_fixations; read_fixations(sys.argv[1]); "
         "print(sorted({'scipy', 'numba'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", program, write(TABLE)], text=True).strip() == "[]"

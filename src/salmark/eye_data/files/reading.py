@@ -8,15 +8,15 @@ from dataclasses import replace
 import numpy as np
 
 from salmark.errors import SalmarkError, counted
+from salmark.eye_data.files.options import FixationOptions
+from salmark.eye_data.files.pixel_files import read_pixel_files
+from salmark.eye_data.files.points import Contents, Coordinates
+from salmark.eye_data.files.recording import Recording
+from salmark.eye_data.files.table_files import TableFile, holds_fixations, read_tables
 from salmark.io import files, patterns
 from salmark.io.files import FilePath
 from salmark.io.images import PIXEL_SUFFIXES
 from salmark.io.tables import TABLE_SUFFIXES
-from salmark.tasks.fixations.files.options import FixationOptions
-from salmark.tasks.fixations.files.pixel_files import read_pixel_files
-from salmark.tasks.fixations.files.points import Contents, Coordinates
-from salmark.tasks.fixations.files.recording import Recording
-from salmark.tasks.fixations.files.table_files import TableFile, holds_fixations, read_tables
 
 # Documents, and the lock file that Excel keeps beside an open workbook.
 _NOT_DATA = re.compile(r"(readme|licen[cs]e)(\.\w+)?|~\$.*", re.IGNORECASE)
@@ -54,7 +54,7 @@ def _read(location: str, options: FixationOptions) -> Contents:
             return read_tables(
                 [TableFile(location, os.path.splitext(os.path.basename(location))[0])], options, alone=True
             )
-        from salmark.tasks.fixations.files.json_files import read_json
+        from salmark.eye_data.files.json_files import read_json
 
         contents = read_json(location, options)
         return _as_asked(contents, location, options) if contents.on_image else contents

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from salmark.tasks.fixations.files.samples import Columns, changes, taken, viewing_keys
+from salmark.eye_data.files.samples import Columns, changes, taken, viewing_keys
 
 
 def by_image(columns: Columns) -> Iterator[Columns]:

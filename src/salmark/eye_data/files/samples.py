@@ -3,7 +3,7 @@
 import numpy as np
 
 from salmark.errors import FileError
-from salmark.tasks.fixations.files.dialects import Dialect
+from salmark.eye_data.files.dialects import Dialect
 
 Columns = dict[str, np.ndarray]
 

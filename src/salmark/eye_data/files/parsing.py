@@ -6,12 +6,12 @@ from contextlib import contextmanager
 import numpy as np
 
 from salmark.errors import FileError
+from salmark.eye_data.files.columns import Header
+from salmark.eye_data.files.labels import Codes
+from salmark.eye_data.files.numbers import NumberColumn
+from salmark.eye_data.files.points import Growing
+from salmark.eye_data.files.samples import Columns
 from salmark.io.tables import Sheet
-from salmark.tasks.fixations.files.columns import Header
-from salmark.tasks.fixations.files.labels import Codes
-from salmark.tasks.fixations.files.numbers import NumberColumn
-from salmark.tasks.fixations.files.points import Growing
-from salmark.tasks.fixations.files.samples import Columns
 
 _NEVER_SHOWN = ("observer", "trial", "event", "eye")
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from numbers import Real
 
 from salmark.errors import SalmarkError, unknown_choice
-from salmark.tasks.fixations.files.conditions import Condition
+from salmark.eye_data.files.conditions import Condition
 
 ROLES = ("image", "x", "y", "observer", "order", "duration", "trial", "clip", "frame")
 PLACEMENTS = ("centre", "fit", "stretch")

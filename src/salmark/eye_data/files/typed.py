@@ -7,10 +7,10 @@ from typing import Any
 
 from salmark.core.options import Options
 from salmark.errors import SalmarkError
+from salmark.eye_data.files import FixationOptions
+from salmark.eye_data.files.conditions import Condition
 from salmark.io import files, patterns
 from salmark.io.tables import TABLE_SUFFIXES
-from salmark.tasks.fixations.files import FixationOptions
-from salmark.tasks.fixations.files.conditions import Condition
 
 
 def width_and_height(size: str | Sequence[int], option: str) -> tuple[int, int]:

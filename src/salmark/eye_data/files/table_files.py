@@ -8,10 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from salmark.errors import FileError, SalmarkError, counted, some
-from salmark.io.names import image_names, label_key, plain_label
-from salmark.io.tables import Sheet, column_key
-from salmark.io.text import UNDECODED
-from salmark.tasks.fixations.files.columns import (
+from salmark.eye_data.files.columns import (
     FROM_FILE,
     FROM_FOLDER,
     Header,
@@ -20,15 +17,18 @@ from salmark.tasks.fixations.files.columns import (
     headers_of,
     named_so,
 )
-from salmark.tasks.fixations.files.dialects import Dialect
-from salmark.tasks.fixations.files.event_files import VIDEO_SUFFIX, Export, open_export
-from salmark.tasks.fixations.files.labels import Codes
-from salmark.tasks.fixations.files.options import ROLES, FixationOptions
-from salmark.tasks.fixations.files.ordering import by_image, viewings
-from salmark.tasks.fixations.files.parsing import parse
-from salmark.tasks.fixations.files.points import Contents, Coordinates, compact
-from salmark.tasks.fixations.files.samples import Columns
-from salmark.tasks.fixations.files.sifting import Sieve
+from salmark.eye_data.files.dialects import Dialect
+from salmark.eye_data.files.event_files import VIDEO_SUFFIX, Export, open_export
+from salmark.eye_data.files.labels import Codes
+from salmark.eye_data.files.options import ROLES, FixationOptions
+from salmark.eye_data.files.ordering import by_image, viewings
+from salmark.eye_data.files.parsing import parse
+from salmark.eye_data.files.points import Contents, Coordinates, compact
+from salmark.eye_data.files.samples import Columns
+from salmark.eye_data.files.sifting import Sieve
+from salmark.io.names import image_names, label_key, plain_label
+from salmark.io.tables import Sheet, column_key
+from salmark.io.text import UNDECODED
 
 _LABELS = ("image", "clip", "observer", "trial", "event", "eye")
 _OPTIONAL = ("order", "duration", "time")

@@ -9,7 +9,7 @@ from scipy.io import savemat
 from support import save
 
 import salmark
-from salmark.tasks.fixations.files import read_fixations
+from salmark.eye_data.files import read_fixations
 
 
 def table(points):

@@ -6,7 +6,7 @@ import pickle
 import pytest
 
 from salmark.errors import SalmarkError
-from salmark.tasks.fixations.files import FixationOptions, read_fixations
+from salmark.eye_data.files import FixationOptions, read_fixations
 
 
 def tabs(*rows):
