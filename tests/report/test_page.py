@@ -34,7 +34,7 @@ def test_findings_on_real_maps(data):
     results = salmark.evaluate(maps, masks=data / "sod" / "masks", protocol="pysodmetrics", workers=1)
     first = next(findings(results._run))
     assert "PiCANet has the best S-measure, 0.801. There it is significantly ahead of every other model" in first
-    assert re.search(r"lead may be chance on .*max F \(over", first)
+    assert re.search(r"lead over .*DSS may be chance on [^.]*max F", first)
     first = next(
         findings(
             salmark.evaluate({name: maps[name] for name in ("Amulet", "DSS")}, masks=data / "sod/masks", workers=1)._run

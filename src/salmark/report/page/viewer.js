@@ -45,11 +45,21 @@ class Viewer {
         this.pane(`errors/${model}`, `Errors of ${data.models[model]}`, found),
       )),
     );
+    this.arrange(found.width / found.height);
     await Promise.all(this.panes.map((pane) => this.load(pane.whole, pane, [0, 0, 1, 1])));
     if (this.address !== address || !found.width) return;
     this.dialog.dataset.shown = address;
     const { problems } = await ask(`check/${address}`);
     if (this.address === address) this.message.textContent = [...found.problems, ...problems].join(" ");
+  }
+
+  // The fewest columns that show every pane at once, unless the panes would be too small to judge.
+  arrange(aspect) {
+    const { clientWidth, childElementCount } = this.grid, room = innerHeight - 100;
+    const height = (columns) => Math.ceil(childElementCount / columns) * (clientWidth / columns / 2 / aspect + 32);
+    let columns = 1;
+    while (height(columns) > room && clientWidth / (columns + 1) > 320) columns++;
+    this.grid.style.gridTemplateColumns = `repeat(${columns}, 1fr)`;
   }
 
   pane(kind, caption, { width, height }) {

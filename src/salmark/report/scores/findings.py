@@ -145,7 +145,7 @@ def _on_leader(run: Run, dataset: Dataset, lead: Measure) -> Iterator[str]:
     others = {
         _called(measure): _leaders(run, dataset, measure)
         for measure in map(run.measure, run.shown)
-        if measure is not lead
+        if measure is not lead and measure.name not in _ERRORS
     }
     if upsets := [f"{some(models, 2)} on {name}" for name, models in others.items() if models and best not in models]:
         yield f"The measures disagree: the best is {listed(upsets)}."
@@ -156,8 +156,9 @@ def _on_leader(run: Run, dataset: Dataset, lead: Measure) -> Iterator[str]:
     }
     if firm := [_called(measure) for measure, rivals in agreeing.items() if not rivals]:
         yield f"{best} is also significantly ahead on {listed(firm)}."
-    if weak := [f"{_called(measure)} (over {_named(rivals)})" for measure, rivals in agreeing.items() if rivals]:
-        yield f"Its lead may be chance on {listed(weak)}."
+    for rivals in dict.fromkeys(map(tuple, filter(None, agreeing.values()))):
+        weak = [_called(measure) for measure, others in agreeing.items() if tuple(others) == rivals]
+        yield f"Its lead over {_named(list(rivals))} may be chance on {listed(weak)}."
     ranks = ranks_of(run, dataset, lead, with_quoted=True)
     if ahead := [model for model in run.quoted(dataset, lead.name) if ranks[model] <= ranks[best]]:
         yield f"The quoted {_called(lead)} of {_named(ahead)} is as good or better, but cannot be tested."
