@@ -84,7 +84,8 @@ def test_terminal_and_json_show_names_as_they_are(written, hostile_names):
 
 
 def test_latex_marks_the_best_two_in_each_direction(written):
-    rows = {line[0]: line.split(" & ")[2:] for line in (written / "table.tex").read_text("utf-8").splitlines()}
+    lines = (written / "table.tex").read_text("utf-8").splitlines()
+    rows = {line.partition(" & ")[0]: line.split(" & ")[2:] for line in lines}
     # Model a has the least noise and b the next, so they lead on MAE (lower) and on S (higher).
     assert "textsuperscript{bcde" in rows["a"][0]
     assert all(cell.startswith(r"\textbf") for cell in rows["a"][:2])

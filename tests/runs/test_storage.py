@@ -105,6 +105,41 @@ def test_the_first_format_is_still_read_and_joined(tmp_path):
     assert tests["test", "winner"].rows() == [("paired bootstrap", "good")]
 
 
+@pytest.mark.lowest
+def test_the_second_format_opens_whole_and_finds_its_inputs(tmp_path, monkeypatch):
+    """The expected scores are the plain definition's, on the files from which the run was made."""
+    monkeypatch.chdir(tmp_path)
+    maps, masks = write_dataset(Path("blobs"), np.random.RandomState(1), 5, ("ours/1", "ours/2", "poor"))
+    old = salmark.load(shutil.copytree(SAVED / "format-2", "format-2"))
+
+    def mae(folder):
+        pairs = [
+            [np.asarray(Image.open(path), float) for path in (folder / mask.name, mask)] for mask in masks.iterdir()
+        ]
+        return np.mean([abs((found - found.min()) / np.ptp(found) - mask / 255).mean() for found, mask in pairs])
+
+    seeds = [mae(maps["ours/1"]), mae(maps["ours/2"])]
+    row = old.summary().filter(dataset="blobs", model="ours", measure="mae")
+    assert row["value", "seed_std"].row(0) == pytest.approx((np.mean(seeds), np.std(seeds, ddof=1)))
+    table = old._document.as_text("latex")
+    assert all(text in table for text in ("P$_1$", r"rival\textsuperscript{\dag{}} & 30 &", "0.25", "blobs/"))
+    assert {reading["source"] for reading in old.readings} >= {"truth", "poor"}
+    assert salmark.grid(old, pick="003").get_label().endswith("Rows: 003.")
+
+
+def test_a_video_and_a_scorecard_of_the_second_format_equal_new_ones(tmp_path):
+    maps, truth = write_video(tmp_path / "video", np.random.RandomState(1))
+    new = salmark.evaluate({"b": maps}, fixations=truth, sigma=2, measures="nss,shuffled_auc,info_gain,area_bias")
+    both = salmark.merge(SAVED / "format-2-video", new).summary()
+    assert both.filter(model="a")["value"].to_list() == pytest.approx(both.filter(model="b")["value"].to_list())
+    scenes = known_models.write_scenes(tmp_path / "scenes", np.random.RandomState(1), 4)
+    twin = salmark.scorecard({"twin": known_models.blurred}, **scenes, sample=3, real_time_ms=400)
+    table = salmark.merge(SAVED / "format-2-scorecard", twin).table()
+    assert (
+        table.filter(model="twin")["f", "robustness"].rows() == table.filter(model="blurred")["f", "robustness"].rows()
+    )
+
+
 def test_a_scorecard_of_the_first_format_keeps_its_meaning_and_is_not_ranked_with_a_new_one(tmp_path):
     """The expected texts are those that salmark 0.1.0 printed for this run."""
     salmark.load(SAVED / "format-1-scorecard").save(tmp_path / "again")
