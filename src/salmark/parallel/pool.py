@@ -26,9 +26,9 @@ def local_pool(size: int) -> Iterator[tuple[Executor, Callable[[], None]]]:
     from loky.backend import get_context
 
     context = _WatchedContext(get_context())
-    pool = loky.ProcessPoolExecutor(
-        size, context=context, env=ONE_THREAD_EACH, initializer=_serve, initargs=(os.getpid(),)
-    )
+    # loky would take a compiler or a large model for a leak, and restart the worker with a warning.
+    environment = ONE_THREAD_EACH | {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
+    pool = loky.ProcessPoolExecutor(size, context=context, env=environment, initializer=_serve, initargs=(os.getpid(),))
     try:
         # On another thread, Ctrl-C is neither lost nor able to leave a worker half started.
         with ThreadPoolExecutor(1) as starter:

@@ -68,4 +68,7 @@ def by_rule(
         raise SalmarkError(f"No image has {measure.name} for these models. Choose another --measure, or use --pick.")
     names = list(dict.fromkeys(dataset.name for dataset, _ in picks))
     among, turns = (f" of {names[0]}", "") if len(names) == 1 else ("", f", from {listed(names)} in turn")
-    return picks, f"Chosen by rule: the {counted(len(picks), 'image')}{among} {_RULES[rule].format(measure.label)}{turns}."
+    return (
+        picks,
+        f"Chosen by rule: the {counted(len(picks), 'image')}{among} {_RULES[rule].format(measure.label)}{turns}.",
+    )
