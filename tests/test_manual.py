@@ -1,7 +1,12 @@
-"""Runs the manual's examples: blocks marked `console` or `python`, in order, beside the demo's files."""
+"""Runs the manual's examples, beside the demo's files.
+
+A block marked `csv NAME` is saved under that name. Then `console` blocks run in order, and then `python` blocks. The
+lines below a command must be in its output, where a line of three dots stands for any lines.
+"""
 
 import os
 import re
+import shlex
 import shutil
 import socket
 import subprocess
@@ -9,19 +14,53 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import salmark_command
+from click.testing import CliRunner
+
+from salmark.cli.app import app
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 EXAMPLE = re.compile(r"^```(console|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+TABLE = re.compile(r"^```csv (\S+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+COMMAND = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 FOR_TORCHRUN = "# torchrun"
 
 
 @pytest.fixture(scope="session")
 def demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("manual") / "demo"
-    salmark_command("demo", "--out", folder)
+    output_of(shlex.join(["salmark", "demo", "--out", str(folder)]))
     return folder
+
+
+def output_of(command):
+    """It runs in this process, which saves a second each time. salmark expands a * itself, as it must on Windows."""
+    program, *arguments = shlex.split(command)
+    assert program == "salmark"
+    finished = CliRunner().invoke(app, arguments, catch_exceptions=False)
+    assert finished.exit_code == 0, f"{command}\n{finished.output}"
+    return finished.output
+
+
+def is_shown_in(output, shown):
+    lines = "".join(f"\n{line.rstrip()}" for line in output.splitlines()) + "\n"
+    parts = [f"\n{part}" for part in re.split(r"(?m)^\.\.\.\n", shown) if part]
+    return re.search(".*".join(re.escape(part[:-1]) + "(?=\n)" for part in parts), lines, re.DOTALL) is not None
+
+
+@pytest.mark.parametrize(
+    ("shown", "expected"),
+    [
+        ("", True),
+        ("a 1\nb 2\n", True),
+        ("a 1\n...\nc\n", True),
+        ("a 1\nc\n", False),
+        ("c\n...\na 1\n", False),
+        ("b\n", False),
+    ],
+)
+def test_shown_output_must_match_in_whole_lines_and_in_order(shown, expected):
+    assert is_shown_in("a 1  \nb 2\nc\n", shown) is expected
 
 
 def run(command, folder, **variables):
@@ -36,21 +75,24 @@ def examples_in(page):
     return EXAMPLE.findall(page.read_text(encoding="utf-8"))
 
 
-@pytest.mark.skipif(os.name == "nt", reason="the examples are written for a POSIX shell")
 @pytest.mark.parametrize("page", [page for page in PAGES if examples_in(page)], ids=lambda page: page.name)
-def test_examples(page, demo, tmp_path):
+def test_examples(page, demo, tmp_path, monkeypatch):
     examples = examples_in(page)
     for package in ("torch", "lightning"):
         if any(f"import {package}" in code for _, code in examples):
             pytest.importorskip(package)
     shutil.copytree(demo, tmp_path / "demo")
-    for kind, code in examples:
-        if kind == "console":
-            for command in re.findall(r"^\$ (.*)", code.replace("\\\n", ""), re.MULTILINE):
-                run(["sh", "-c", command], tmp_path)
+    monkeypatch.chdir(tmp_path)
+    for name, content in TABLE.findall(page.read_text(encoding="utf-8")):
+        Path(name).write_text(content, encoding="utf-8")
+    sessions = "".join(code for kind, code in examples if kind == "console")
+    for command, shown in COMMAND.findall(re.sub(r" \\\n +", " ", sessions)):
+        output = output_of(command)
+        assert is_shown_in(output, shown), f"{command} now prints:\n{output}"
     script = "\n".join(code for kind, code in examples if kind == "python" and not code.startswith(FOR_TORCHRUN))
-    (tmp_path / "example.py").write_text(script, encoding="utf-8")
-    run([sys.executable, "example.py"], tmp_path)
+    if script:
+        Path("example.py").write_text(script, encoding="utf-8")
+        run([sys.executable, "example.py"], tmp_path)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it names Linux's loopback interface")
