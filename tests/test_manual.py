@@ -6,6 +6,7 @@ lines below a command must be in its output, where a line of three dots stands f
 
 import os
 import re
+import runpy
 import shlex
 import shutil
 import socket
@@ -105,6 +106,11 @@ def test_the_distributed_example_counts_each_image_once(tmp_path):
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
     output = run([*torchrun, f"--master-port={port}", "validate.py"], tmp_path, GLOO_SOCKET_IFNAME="lo")
     assert output.splitlines()[-1] == "9 images"
+
+
+def test_the_api_reference_is_current():
+    generated = runpy.run_path(str(ROOT / "docs/make_api.py"))["page"]()
+    assert (ROOT / "docs/api.md").read_text(encoding="utf-8") == generated, "run python docs/make_api.py > docs/api.md"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

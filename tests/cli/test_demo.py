@@ -2,6 +2,7 @@ import tempfile
 
 import pytest
 from click.testing import CliRunner
+from PIL import Image
 
 import salmark
 from salmark.api import demo
@@ -17,6 +18,7 @@ def run(*arguments):
     finished = CliRunner().invoke(app, ["demo", "--workers", "1", *map(str, arguments)], catch_exceptions=False)
     assert finished.exit_code == 0
     assert "synthetic" in finished.output
+    assert "salmark view" in finished.output.splitlines()[-1]
     return finished.stdout
 
 
@@ -42,6 +44,8 @@ def test_the_demo_runs_twice_on_one_folder_and_its_files_can_be_evaluated(tmp_pa
     assert (tmp_path / "data" / "mine.txt").read_text() == "kept"
     saved, maps, data = salmark.load(tmp_path / "run"), tmp_path / "maps" / "{model}", tmp_path / "data"
     assert len(saved.table()) == 11
+    with Image.open(tmp_path / "run" / "grid.png") as grid:
+        assert grid.width > 2 * grid.height
     assert salmark.evaluate(maps, masks=data / "masks").value("mae", model="rc") == saved.value("mae", model="rc")
     gaze = salmark.evaluate(maps, fixations=data / "fixations.csv", images=data / "images", sigma=10)
     assert gaze.value("auc", model="rc") > 0.7

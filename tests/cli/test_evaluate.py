@@ -51,6 +51,16 @@ def test_each_field_of_a_protocol_has_an_option(arguments):
     for task in (TASKS["masks"], TASKS["fixations"]):
         for field in task.PROTOCOLS[0].choices().keys() - {"density"}:
             assert f"--{field.replace('_', '-')} " in listed
+    order = [
+        "Common options:",
+        "--out DIR",
+        "For masks:",
+        "--mask-threshold ",
+        "For fixations:",
+        "--shuffling ",
+        "For mattes:",
+    ]
+    assert sorted(order, key=listed.index) == order
 
 
 def test_bad_input_gives_status_2_and_no_table(arguments, folders):

@@ -23,6 +23,7 @@ class Gate(Shown):
 
     @property
     def passed(self) -> bool:
+        """Whether every test shows it."""
         return self._document.passed
 
     @property

@@ -63,6 +63,7 @@ class Meter:
         return True
 
     def reset(self) -> None:
+        """Forget all images, and keep the settings."""
         self._maps = MemorySource("What was passed as maps", self._readers[0])
         self._truths = MemorySource(f"What was passed as {self._task.name}", self._readers[1])
         self._names: list[str | None] = []

@@ -56,6 +56,7 @@ class Results(Shown):
 
     @property
     def models(self) -> list[str]:
+        """The models' names, in the order of the tables."""
         return list(self._run.models)
 
     @property

@@ -25,7 +25,7 @@ _THREADS = 4
 
 
 class View:
-    """A server that runs in the background until it is closed, or Python ends."""
+    """A server at `url` that runs in the background until it is closed, or Python ends."""
 
     def __init__(self, application: Application, port: int) -> None:
         # Requests queue whenever an image opens, which is no cause for a warning.
@@ -45,12 +45,14 @@ class View:
         self._thread.start()
 
     def wait(self) -> None:
+        """Return when the server has stopped."""
         # On Windows an endless wait would not hear Ctrl-C.
         while self._thread.is_alive():
             self._thread.join(0.5)
 
     def close(self) -> None:
-        """The server's loop ends once it has no socket left, and only that loop may close them."""
+        """Stop the server."""
+        # Its loop ends once it has no socket left, and only that loop may close them.
         if self._thread.is_alive():
             self._server.task_dispatcher.shutdown()
             self._server.trigger.pull_trigger(lambda: waitress.wasyncore.close_all(self._sockets))

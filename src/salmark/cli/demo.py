@@ -5,11 +5,15 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import salmark
 from salmark.api.options import Workers
 from salmark.cli import options as shared
 from salmark.cli.commands import command, derived, option, section
-from salmark.cli.output import show, tell
+from salmark.cli.output import show
 from salmark.cli.scorecard import check_scorecard_out
+from salmark.report.escaping import printable
+
+_MODELS_IN_GRID = 5
 
 
 @command(
@@ -30,8 +34,15 @@ def demo(output_format: str, out: Path | None = None, **options: Any) -> None:
     if out is None:
         with tempfile.TemporaryDirectory(prefix="salmark-demo-") as folder:
             found = run_demo(Path(folder), **options)
-        tell(["salmark demo --out DIR keeps the scenes, the maps and a report."])
-        show(found, output_format, None)
+        show(found, output_format)
+        advice = "To keep the files and see every image, run: salmark demo --out demo, and then: salmark view demo/run"
     else:
-        check_scorecard_out(out / "run", None, [], {})
-        show(run_demo(out.expanduser(), **options), output_format, out / "run")
+        run, figure = out / "run", out / "run" / "grid.png"
+        check_scorecard_out(run, None, [], {})
+        found = run_demo(out.expanduser(), **options)
+        show(found, output_format, run)
+        salmark.grid(found, out=figure, models=found.table()["model"].to_list()[:_MODELS_IN_GRID], rows=4, scores=True)
+        folder = f'"{run}"' if " " in str(run) else run
+        advice = f"{figure} shows the maps of the best models. To see every image, run: salmark view {folder}"
+    sys.stdout.flush()
+    print(f"\n{printable(advice)}", file=sys.stderr)

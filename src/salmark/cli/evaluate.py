@@ -6,23 +6,25 @@ from typing import Any
 import click
 
 import salmark
+from salmark.api.options import Convention, Measures
 from salmark.cli import options as shared
-from salmark.cli.commands import command
+from salmark.cli.commands import command, derived, section
 from salmark.cli.output import check_highlight, check_out, show
+
+_COMMON = "Common options"
 
 
 @command(
     shared.TRUTH,
-    shared.FORMAT,
-    shared.FOLDER,
-    shared.SELECTION,
-    shared.DOUBTS,
-    shared.GROUPS,
+    derived(_COMMON, Measures, Convention),
+    section(_COMMON, *shared.FOLDER, *shared.FORMAT),
     {item: title for item, title in shared.PAPER.items() if item.name != "letters"},
-    shared.of_tasks("Files", "Extras"),
-    shared.PROTOCOL,
+    {item: title for item, title in shared.SELECTION.items() if item.name != "measures"},
+    shared.GROUPS,
+    shared.DOUBTS,
     shared.TESTS,
     shared.COMPUTE,
+    shared.of_tasks("Files", "Extras", "Choices"),
 )
 @click.argument("maps", nargs=-1, required=True)
 def evaluate(
@@ -31,6 +33,7 @@ def evaluate(
     """Score folders of maps, and test which differences between the models are real.
 
     MAPS is a folder for each model, or NAME=folder. Paths may hold {model}, {dataset}, {seed}, {clip} and {image}.
+    Give one kind of truth. The options for each kind come last.
 
     \b
     salmark evaluate maps/* --masks gt

@@ -9,6 +9,7 @@ from salmark import tasks
 from salmark.api import options
 from salmark.cli.commands import Section, derived, option, section
 from salmark.core.options import options_in
+from salmark.report.blocks import listed
 
 FORMAT = section(
     "Output",
@@ -44,7 +45,8 @@ def of_tasks(*groups: str) -> Section:
             for key in options_in(group):
                 owners.setdefault(key, {})[name] = group
     sections: Section = {}
-    for key, found in owners.items():
+    places = {name: place for place, name in enumerate(tasks.TASKS)}
+    for key, found in sorted(owners.items(), key=lambda item: [places[name] for name in item[1]]):
         if key not in tasks.LOCATIONS:
-            sections |= derived(f"For {' and '.join(found)}", *found.values(), only=[key])
+            sections |= derived(f"For {listed(found)}", *found.values(), only=[key])
     return sections
