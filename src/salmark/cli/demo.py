@@ -42,7 +42,7 @@ def demo(output_format: str, out: Path | None = None, **options: Any) -> None:
         found = run_demo(out.expanduser(), **options)
         show(found, output_format, run)
         salmark.grid(found, out=figure, models=found.table()["model"].to_list()[:_MODELS_IN_GRID], rows=4, scores=True)
-        folder = f'"{run}"' if " " in str(run) else run
-        advice = f"{figure} shows the maps of the best models. To see every image, run: salmark view {folder}"
+        typed = f'"{run}"' if " " in str(run) else str(run)
+        advice = f"{figure} shows the maps of the best models. To see every image, run: salmark view {typed}"
     sys.stdout.flush()
     print(f"\n{printable(advice)}", file=sys.stderr)
