@@ -65,12 +65,14 @@ def test_a_quoted_table_reads_the_same_however_it_was_saved(two_sets, tmp_path, 
         ("model,dataset,mae\nX,Z,0.1\n", "no row for"),
         ("model,dataset,mae\nX,A,0.1\nX,A,0.2\n", "X"),
         ("model,dataset,mae\nX,A,small\n", "small"),
+        ("model,dataset,Dice\nX,A,0.1\n", "several ways. Head it mean_dice if"),
+        ("model,dataset,Sen.\nX,A,0.1\n", "Head it mean_recall if"),
         ("model,mae\nX,0.1\n", "needs model and dataset"),
     ],
 )
 def test_a_doubtful_quoted_table_is_refused(two_sets, tmp_path, text, message):
     with pytest.raises(salmark.SalmarkError, match=message):
-        salmark.evaluate(**two_sets, quoted=quoted(tmp_path, text))
+        salmark.evaluate(**two_sets | {"measures": "mae,mean_dice,mean_recall"}, quoted=quoted(tmp_path, text))
 
 
 def test_a_layout_chooses_and_orders_and_loses_nothing(two_sets, tmp_path):

@@ -133,10 +133,10 @@ def test_a_blank_prediction_on_an_empty_mask_is_not_punished():
     assert all(math.isnan(found[name]) for name in ("max_f", "adaptive_precision", "weighted_f", "auc"))
 
 
-def test_faint_noise_on_an_empty_mask_is_not_stretched():
-    noise = (np.arange(64).reshape(8, 8) % 2 * 2).astype(np.uint8)
-    assert salmark.score(noise, mask=noise * 0)["mae"] == pytest.approx(1 / 255)
-    assert salmark.score(noise, mask=noise * 0, protocol="pysodmetrics")["mae"] == 0.5
+def test_faint_noise_on_an_empty_mask_is_not_stretched(rng):
+    noise = rng.permutation(np.arange(4096) % 4).reshape(64, 64).astype(np.uint8)
+    assert salmark.score(noise, mask=noise * 0)["mae"] == pytest.approx(1.5 / 255)
+    assert salmark.score(noise, mask=noise * 0, protocol="pysodmetrics")["mae"] == pytest.approx(0.5)
 
 
 def test_a_blank_map_selects_nothing_unless_asked(rng):

@@ -23,7 +23,7 @@ def test_the_page_holds_no_path_and_no_markup_of_the_user(written, tmp_path_fact
 
 def test_a_notebook_gets_a_table_of_plain_text(hostile):
     html = hostile._repr_html_()
-    assert html.count("<table ") == 2
+    assert html.count("<table ") == 3
     assert "&lt;img src=x&gt;" in html
     assert "$x$" not in html
 

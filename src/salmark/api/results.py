@@ -122,7 +122,7 @@ class Results(Shown):
         return _frames().curves(self._run)
 
     def figures(self, *, highlight: str | None = None) -> dict[str, "Figure"]:
-        """Matplotlib figures by name: "pr", "roc", "f", "e", "means" and "significance", as far as they apply.
+        """Matplotlib figures by name: "pr", "roc", "f", "e", "means", "errors", "overall" and "significance".
 
         `highlight` names a model to stand out.
         """

@@ -43,7 +43,7 @@ class MatchDocument(Document):
         else:
             count = len(matches[0].changes)
             found = (
-                f"The fewest changes that give these numbers: {count}."
+                f"{_options(matches[0])} gives these numbers, and no fewer options do."
                 if count
                 else "The standard protocol gives these numbers."
             )

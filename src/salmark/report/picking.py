@@ -7,7 +7,7 @@ import numpy as np
 
 from salmark.core.dataset import Dataset
 from salmark.core.measure import Measure
-from salmark.errors import SalmarkError, counted, some
+from salmark.errors import SalmarkError, some
 from salmark.io.names import NameIndex
 from salmark.report.blocks import listed
 
@@ -68,7 +68,5 @@ def by_rule(
         raise SalmarkError(f"No image has {measure.name} for these models. Choose another --measure, or use --pick.")
     names = list(dict.fromkeys(dataset.name for dataset, _ in picks))
     among, turns = (f" of {names[0]}", "") if len(names) == 1 else ("", f", from {listed(names)} in turn")
-    return (
-        picks,
-        f"Chosen by rule: the {counted(len(picks), 'image')}{among} {_RULES[rule].format(measure.label)}{turns}.",
-    )
+    images = "image" if len(picks) == 1 else f"{len(picks)} images"
+    return picks, f"Chosen by rule: the {images}{among} {_RULES[rule].format(measure.label)}{turns}."

@@ -44,7 +44,7 @@ def quote(run: Run, location: Location, encoding: str | None) -> None:
     if model_column is None or (dataset_column is None and len(run.wholes) > 1):
         raise FileError(path, f"has the columns {some(header, 12)}. It needs model and dataset, and then measures.")
     columns = {index: name for index, name in enumerate(header) if name and index not in (model_column, dataset_column)}
-    measures = {index: measure for index, name in columns.items() if (measure := _measure(run, name))}
+    measures = {index: measure for index, name in columns.items() if (measure := _measure(path, run, name))}
     if len({measure.name for measure in measures.values()}) < len(measures):
         raise FileError(
             path, f"has two columns for one measure ({some(columns[index] for index in measures)}). Remove one."
@@ -109,12 +109,19 @@ def _column(header: Row, keys: Iterable[str]) -> int | None:
     return next((found.index(key) for key in keys if key in found), None)
 
 
-def _measure(run: Run, heading: str) -> Measure | None:
+def _measure(path: str, run: Run, heading: str) -> Measure | None:
     key = column_key(heading)
     keys = {key, column_key(_HEADINGS.get(key, key)), *map(column_key, typed_names([heading]))}
-    return next(
-        (item for spell in ("name", "label") for item in run.measures if column_key(getattr(item, spell)) in keys), None
-    )
+    found = [item for spell in ("name", "label") for item in run.measures if column_key(getattr(item, spell)) in keys]
+    stem = "recall" if "sensitivity".startswith(key) else key
+    forms = [item.name for item in run.measures if item.name.rpartition("_")[2].startswith(stem)]
+    if not found and forms and len(key) > 2:
+        raise FileError(
+            path,
+            f"has the column {heading}, which papers compute in several ways. Head it {' or '.join(forms)} if these "
+            f"numbers were computed so. A heading such as 'quoted {heading}' carries them along as text.",
+        )
+    return found[0] if found else None
 
 
 def _numbers(path: str, column: str, measure: Measure, cells: list[tuple[int, str]]) -> list[float]:

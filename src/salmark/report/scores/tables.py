@@ -75,7 +75,9 @@ def score_legend(run: Run) -> Legend:
         counts = sorted(
             {count for item in run.wholes for model in item.models if (count := item.seed_count(model)) > 1}
         )
-        spread, text = "", f"Mean ± σ over {listed(map(str, counts), 'or')} training seeds. {text}"
+        has_single = any(item.seed_count(model) == 1 for item in run.wholes for model in item.models)
+        single = " A model with one training run has no σ." * has_single
+        spread, text = "", f"Mean ± σ over {listed(map(str, counts), 'or')} training seeds.{single} {text}"
     return Legend(text.strip(), spread, len(run.rows) > 1, f"Scores under the {run.protocol.name} protocol")
 
 
