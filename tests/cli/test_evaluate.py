@@ -79,7 +79,8 @@ def test_a_script_needs_no_main_guard(tmp_path, rng):
         "print(len(salmark.evaluate('maps/*', masks='masks', workers=3).per_image()))\n"
     )
     finished = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True)
-    assert (finished.stdout.split(), finished.stderr) == (["started", "800"], "")
+    remarks = [line for line in finished.stderr.splitlines() if not line.startswith("Scoring: ")]
+    assert (finished.stdout.split(), remarks) == (["started", "800"], [])
 
 
 @pytest.mark.parametrize("code", [["-c", "import salmark"], ["-m", "salmark", "--help"]])
