@@ -11,16 +11,22 @@ from PIL import Image
 from processes import linux_only, output_of
 from samples import WRITERS, damaged, png, png_chunk, png_of, save_hdf5_mat
 from scipy.io import savemat
-from support import read_mask, save
+from support import save
 
 from salmark.errors import FileError
 from salmark.io.files import reading
-from salmark.io.images import PHOTO_SUFFIXES, image_shape
+from salmark.io.images import PHOTO_SUFFIXES, decode, image_shape
 from salmark.io.maps import read_map
 from salmark.io.photos import read_photo
+from salmark.tasks.masks.reading import MaskReader
 
 MUTATIONS = 50
 SIDE = 20_000
+
+
+def read_cut_mask(path):
+    """The samples are smooth maps, which pass for masks only under a stated threshold."""
+    return MaskReader(is_stated=True).read_alone(decode(path), str(path)).pixels
 
 
 def read_damaged_files(folder):
@@ -28,7 +34,7 @@ def read_damaged_files(folder):
         path = Path(folder, name)
         write(path)
         content = path.read_bytes()
-        readers = [read_map, read_mask, image_shape, *[read_photo, image_shape] * name.endswith(PHOTO_SUFFIXES)]
+        readers = [read_map, read_cut_mask, image_shape, *[read_photo, image_shape] * name.endswith(PHOTO_SUFFIXES)]
         intact = [read(path) for read in readers]
         refusals = 0
         for seed in range(MUTATIONS):

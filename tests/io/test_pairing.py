@@ -1,14 +1,17 @@
 """Each awkward layout must give the pairs of the clean one, or a message that names the cause."""
 
+import os
 import shutil
 import unicodedata
 
 import numpy as np
 import pytest
 from PIL import Image
+from processes import posix_only
 from support import salmark_command, save, write_dataset
 
 import salmark
+from salmark import cli
 
 
 def scores(maps, masks, **options):
@@ -159,3 +162,81 @@ def test_absent_folders(tmp_path, clean):
     ):
         with pytest.raises(salmark.SalmarkError, match=message):
             scores(tmp_path / given, masks)
+
+
+@pytest.mark.parametrize("copy", ["{}_mask.png", "{}.png"])
+def test_a_copy_of_the_truth_beside_the_maps_needs_a_pattern(clean, copy):
+    maps, masks, expected = clean
+    rename(masks, copy.format)
+    rename(maps, "{}_pred.png".format)
+    shutil.copytree(masks, maps, dirs_exist_ok=True)
+    with pytest.raises(salmark.SalmarkError, match=r"pattern such as '.*\{image\}_pred.png'") as raised:
+        scores(maps, masks)
+    assert scores(str(raised.value).split("'")[-2], masks) == expected
+
+
+@pytest.mark.parametrize("missing", ["error", "common"])
+def test_grey_scans_beside_their_masks(clean, rng, missing):
+    maps, masks, expected = clean
+    for path in list(masks.iterdir()):
+        path.rename(path.with_stem(f"{path.stem}_mask"))
+        save(path, rng.integers(0, 256, (48, 64), np.uint8))
+    assert scores(maps, masks, images=masks, missing=missing) == expected
+
+
+def test_one_jpeg_among_png_photos_is_named(tmp_path, rng):
+    maps, masks = write_dataset(tmp_path, rng, 12, ["model"])
+    for name in [*(path.name for path in masks.iterdir()), "007.jpg"]:
+        save(tmp_path / "photos" / name, rng.integers(0, 256, (48, 64, 3), np.uint8))
+    with pytest.raises(salmark.SalmarkError, match=r"for 1 image: .*007\.jpg, .*007\.png"):
+        scores(maps, masks, images=tmp_path / "photos")
+
+
+def test_clips_that_only_the_maps_name(tmp_path, rng):
+    maps, masks = write_dataset(tmp_path, rng, ["x/0", "x/1", "x/2", "y/0"], ["model"])
+    frames = scores(maps, masks)
+    found = salmark.evaluate(maps["model"] / "{clip}", masks=masks)
+    assert found.value("mae") == pytest.approx((np.mean(frames[:3]) + frames[3]) / 2)
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("name", "make", "cause"),
+    [
+        ("again", lambda path: path.symlink_to(path.parent), "again is a link that loops"),
+        ("self", lambda path: path.symlink_to(path), "self is a link that loops"),
+        ("a.png", lambda path: path.symlink_to(path), "a.png is a link that loops"),
+        ("a.png", lambda path: path.symlink_to("gone.png"), "a.png is a link that leads nowhere"),
+        ("a.png", lambda path: os.mkfifo(path), "a.png is a pipe"),
+    ],
+)
+@pytest.mark.parametrize("side", [0, 1])
+def test_links_and_pipes_are_named(clean, side, name, make, cause):
+    (clean[side] / name).unlink(missing_ok=True)
+    make(clean[side] / name)
+    with pytest.raises(salmark.SalmarkError, match=cause):
+        scores(*clean[:2])
+
+
+@pytest.mark.parametrize("where", ["maps/model/*", "masks/*", "model.zip"])
+def test_git_lfs_pointers_are_named_once(clean, tmp_path, where):
+    (tmp_path / "model.zip").touch()
+    for path in tmp_path.glob(where):
+        path.write_text(f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 12345\n")
+    with pytest.raises(salmark.SalmarkError, match=r"^[^\n]*`git lfs pull`[^\n]*$"):
+        scores(tmp_path / where if where.endswith("zip") else clean[0], clean[1])
+
+
+def test_wildcards_that_no_shell_expanded(tmp_path, rng, monkeypatch):
+    """As on Windows, where Click would otherwise expand them in every argument."""
+    monkeypatch.chdir(tmp_path)
+    maps, masks = write_dataset(tmp_path, rng, 3, ["res1", "res[1]", "other"])
+    expected = {model: scores(folder, masks) for model, folder in maps.items()}
+    assert scores("maps/res[1]", "masks/*.png") == expected["res[1]"]
+    assert scores("maps/res*", "masks/*") == expected["res1"] + expected["res[1]"]
+    assert salmark.evaluate("maps/res*", masks="masks").models == ["res1", "res[1]"]
+    calls = []
+    monkeypatch.setattr("salmark.cli.app.app", lambda **options: calls.append(options))
+    monkeypatch.setattr("gc.freeze", lambda: None)
+    cli._run()
+    assert calls[0]["windows_expand_args"] is False

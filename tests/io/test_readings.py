@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import tifffile
 from PIL import Image
+from samples import save_hdf5_mat
 from scipy import ndimage
 from scipy.io import savemat
 from support import blob, noisy, salmark_command, salmark_json, save
@@ -294,6 +295,12 @@ def test_tiff_gives_its_values(tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", np.stack([SOFT] * 5), photometric="minisblack")
     with pytest.raises(SalmarkError, match="several frames"):
         decode(tmp_path / "a.tif")
+
+
+@pytest.mark.parametrize("values", [SOFT / 255, SOFT, np.uint8(MASK)])
+def test_a_matlab_7_3_map_is_stored_transposed(run, values):
+    found = run([lambda path: save_hdf5_mat(path.with_suffix(".mat"), data=values.T)], [WHITE])
+    assert_same(found, run([values], [WHITE]))
 
 
 def test_deep_grey_with_alpha_and_a_single_row_of_colour(tmp_path, rng):

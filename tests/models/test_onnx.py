@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pytest
 from PIL import Image
+from processes import posix_only
 from support import save
 
 import salmark
@@ -56,6 +57,7 @@ def network(tmp_path):
         ({"shape": (1, 5, 5, 3), "layout": "'nhwc'"}, 0.2),
         ({"element": "FLOAT16"}, 0.2),
         ({"element": "UINT8", "divide_by": 1}, 0.2),
+        ({"element": "UINT8"}, 0.2),
     ],
 )
 @pytest.mark.lowest
@@ -83,19 +85,20 @@ def test_the_model_has_its_card_and_pickles_after_use(network):
     assert np.array_equal(pickle.loads(pickle.dumps(model)).predict(PHOTO), saliency)
 
 
-def test_a_run_sees_new_weights_under_any_name_and_takes_one_thread(tmp_path, rng, monkeypatch):
-    def export(weights):
-        helper, kind = onnx.helper, onnx.TensorProto.FLOAT
-        tensors = [helper.make_tensor_value_info(name, kind, None) for name in ("photo", "map")]
-        kernel = onnx.numpy_helper.from_array(np.float32(weights).reshape(1, 3, 1, 1), "kernel")
-        graph = helper.make_graph(
-            [helper.make_node("Conv", ["photo", "kernel"], ["map"])], "g", tensors[:1], tensors[1:], [kernel]
-        )
-        model = helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", 17)])
-        onnx.save_model(model, tmp_path / "net.onnx", save_as_external_data=True, location="w.bin", size_threshold=0)
+def export(folder, weights):
+    helper, kind = onnx.helper, onnx.TensorProto.FLOAT
+    tensors = [helper.make_tensor_value_info(name, kind, None) for name in ("photo", "map")]
+    kernel = onnx.numpy_helper.from_array(np.float32(weights).reshape(1, 3, 1, 1), "kernel")
+    graph = helper.make_graph(
+        [helper.make_node("Conv", ["photo", "kernel"], ["map"])], "g", tensors[:1], tensors[1:], [kernel]
+    )
+    model = helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", 17)])
+    onnx.save_model(model, folder / "net.onnx", save_as_external_data=True, location="w.bin", size_threshold=0)
+    (folder / "net.toml").write_text("[onnx]\nmean = 0\nstd = 1\nactivation = 'none'")
 
-    export([1, 0, 0])
-    (tmp_path / "net.toml").write_text("[onnx]\nmean = 0\nstd = 1\nactivation = 'none'")
+
+def test_a_run_sees_new_weights_under_any_name_and_takes_one_thread(tmp_path, rng, monkeypatch):
+    export(tmp_path, [1, 0, 0])
     photo = rng.integers(0, 256, (9, 9, 3), np.uint8)
     save(tmp_path / "photos" / "a.png", photo)
     threads, session = [], onnxruntime.InferenceSession
@@ -110,6 +113,20 @@ def test_a_run_sees_new_weights_under_any_name_and_takes_one_thread(tmp_path, rn
         folder = salmark.predict(tmp_path / "net.onnx", images=tmp_path / "photos", out=tmp_path / "maps")["net"]
         assert (np.array(Image.open(folder / "a.png")) == photo[..., channel]).all()
     assert threads == [1, 1]
+
+
+@posix_only
+@pytest.mark.parametrize("linked", [["w.bin"], ["w.bin", "net.onnx"], ["net.onnx"]])
+def test_files_may_be_links_as_in_a_model_cache(tmp_path, linked):
+    export(tmp_path, [0, 0, 1])
+    (tmp_path / "blobs").mkdir()
+    folder = tmp_path / "snapshot"
+    folder.mkdir()
+    for name in ("net.onnx", "net.toml", "w.bin"):
+        (tmp_path / name).rename(folder / name)
+    for place, name in enumerate(linked):
+        (folder / name).symlink_to((folder / name).rename(tmp_path / "blobs" / str(place)))
+    assert resolve_model(folder / "net.onnx").predict(PHOTO) == pytest.approx(0.8)
 
 
 @pytest.mark.parametrize(

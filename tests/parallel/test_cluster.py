@@ -1,6 +1,7 @@
 """A real Dask scheduler and its worker processes, on the loopback address alone."""
 
 import json
+import shutil
 import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -95,6 +96,14 @@ def test_the_cluster_listens_on_the_loopback_address_alone(cluster):
 def test_the_command_gives_the_local_results(cluster, scenes):
     job = ["evaluate", scenes, "--masks", "masks"]
     assert salmark_json(*job, "--scheduler", cluster.address) == salmark_json(*job, "--workers", 1)
+
+
+def test_archives_are_read_in_place(cluster, scenes):
+    for name in ("maps", "masks"):
+        shutil.make_archive(f"zipped/{name}", "zip", name)
+    remote = salmark.evaluate("zipped/maps.zip/{model}", masks="zipped/masks.zip", executor=cluster.client)
+    local = salmark.evaluate(scenes, masks="masks", workers=1)
+    assert remote.per_image().drop("dataset").equals(local.per_image().drop("dataset"))
 
 
 def test_fixations_give_the_local_results(cluster, scenes):
