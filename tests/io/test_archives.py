@@ -31,7 +31,7 @@ def zipped(folder, archive, name=str, compression=zipfile.ZIP_DEFLATED):
 @pytest.fixture
 def expected(tmp_path, rng, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    write_dataset(tmp_path, rng, ["a", "b", "猫"])
+    write_dataset(tmp_path, rng, ["a", "猫", "风景"])
     return scores("maps/*", "masks")
 
 
@@ -58,21 +58,21 @@ def test_patterns_lead_into_archives(tmp_path, expected, wrapper):
     for model in ("good", "poor"):
         zipped(tmp_path / "maps" / model, tmp_path / f"each/{model}.zip", f"{wrapper}ECSSD/{{}}".format)
         zipped(tmp_path / "maps" / model, tmp_path / f"sets/{model}/ECSSD.zip", f"{wrapper}{{}}".format)
-    for maps in ("all.zip/{model}/{dataset}", "each/{model}.zip/{dataset}", "each/{model}/{dataset}"):
+    for maps in (f"all.zip/{wrapper}{{model}}/{{dataset}}", "each/{model}.zip/{dataset}", "each/{model}/{dataset}"):
         assert scores(maps, f"data.zip/{wrapper}{{dataset}}/GT") == expected
-    assert scores("sets/{model}/{dataset}", "data.zip/{dataset}/GT") == expected
+    assert scores("sets/{model}/{dataset}", f"data.zip/{wrapper}{{dataset}}/GT") == expected
 
 
-def test_an_archive_beside_its_extracted_folder_is_one_model(tmp_path, expected):
-    zipped(tmp_path / "maps/poor", tmp_path / "maps/poor.zip")
-    assert scores("maps/*", "masks") == scores(sorted((tmp_path / "maps").iterdir()), "masks") == expected
+def test_an_archive_beside_a_folder_of_its_name_is_kept_apart(tmp_path, expected):
+    zipped(tmp_path / "maps/good", tmp_path / "maps/poor.zip")
+    assert scores("maps/*", "masks") == expected + [("poor.zip", *row[1:]) for row in expected[:3]]
 
 
 def test_tables_photos_and_lists_may_lie_in_an_archive(tmp_path, expected):
     (tmp_path / "study").mkdir()
     shutil.copytree("maps/poor", "study/photos")
-    (tmp_path / "study/gaze.csv").write_text("image,x,y\na,30,20\nb,32,24\nb,1,2\n")
-    (tmp_path / "study/test.txt").write_text("b\n")
+    (tmp_path / "study/gaze.csv").write_text("image,x,y\na,30,20\na,32,24\na,1,2\n")
+    (tmp_path / "study/test.txt").write_text("a\n")
     zipped(tmp_path / "study", tmp_path / "s.zip")
     folder, archive = (
         salmark.evaluate("maps/good", fixations=f"{at}/gaze.csv", images=f"{at}/photos", list=f"{at}/test.txt")
@@ -84,10 +84,13 @@ def test_tables_photos_and_lists_may_lie_in_an_archive(tmp_path, expected):
 @pytest.mark.parametrize("encoding", ["gbk", "utf-8"])
 @pytest.mark.parametrize("side", ["maps", "masks"])
 def test_names_without_the_utf8_flag(tmp_path, expected, encoding, side):
-    stored, places = "猫".encode(encoding), {"maps": "maps/good", "masks": "masks"}
-    stand_in = "@" * len(stored)
-    path = zipped(tmp_path / places[side], tmp_path / "good.zip", lambda name: name.replace("猫", stand_in))
-    path.write_bytes(path.read_bytes().replace(f"{stand_in}.png".encode(), stored + b".png"))
+    """In GBK, 猫 happens to be valid UTF-8."""
+    places, stand_ins = {"maps": "maps/good", "masks": "masks"}, {}
+    for name, sign in (("猫.png", "@"), ("风景.png", "%")):
+        stand_ins[name] = sign * len(name.encode(encoding))
+    path = zipped(tmp_path / places[side], tmp_path / "good.zip", lambda name: stand_ins.get(name, name))
+    for name, stand_in in stand_ins.items():
+        path.write_bytes(path.read_bytes().replace(stand_in.encode(), name.encode(encoding)))
     places[side] = path
     if encoding == "gbk":
         with pytest.raises(SalmarkError, match="encoding="):

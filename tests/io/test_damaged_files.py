@@ -13,7 +13,7 @@ from samples import WRITERS, damaged, png, png_chunk, png_of, save_hdf5_mat
 from scipy.io import savemat
 from support import save
 
-from salmark.errors import FileError
+from salmark.errors import FileError, SalmarkError
 from salmark.io.files import reading
 from salmark.io.images import PHOTO_SUFFIXES, decode, image_shape
 from salmark.io.maps import read_map
@@ -42,7 +42,7 @@ def read_damaged_files(folder):
             for read, expected in zip(readers, intact, strict=True):
                 try:
                     found = read(path)
-                except FileError:
+                except SalmarkError:
                     refusals += 1
                 else:
                     # Only PNG has checksums throughout.

@@ -6,12 +6,14 @@ import unicodedata
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from PIL import Image
 from processes import posix_only
 from support import salmark_command, save, write_dataset
 
 import salmark
 from salmark import cli
+from salmark.cli.app import app
 
 
 def scores(maps, masks, **options):
@@ -164,15 +166,27 @@ def test_absent_folders(tmp_path, clean):
             scores(tmp_path / given, masks)
 
 
-@pytest.mark.parametrize("copy", ["{}_mask.png", "{}.png"])
-def test_a_copy_of_the_truth_beside_the_maps_needs_a_pattern(clean, copy):
+@pytest.mark.parametrize(("mask", "copy"), [("_mask", "_mask"), ("", ""), ("", "_gt"), ("", "_mask"), ("_gt", "_img")])
+@pytest.mark.parametrize("lost", [0, 1])
+def test_a_copy_of_the_truth_beside_the_maps_needs_a_pattern(clean, mask, copy, lost):
     maps, masks, expected = clean
-    rename(masks, copy.format)
+    if lost:
+        (maps / "1.png").unlink()
     rename(maps, "{}_pred.png".format)
-    shutil.copytree(masks, maps, dirs_exist_ok=True)
+    for path in masks.iterdir():
+        shutil.copy(path, maps / f"{path.stem}{copy}.png")
+    rename(masks, f"{{}}{mask}.png".format)
     with pytest.raises(salmark.SalmarkError, match=r"pattern such as '.*\{image\}_pred.png'") as raised:
         scores(maps, masks)
-    assert scores(str(raised.value).split("'")[-2], masks) == expected
+    assert scores(str(raised.value).split("'")[-2], masks, missing="common") == expected[lost:]
+
+
+def test_a_copy_of_the_truth_beside_maps_of_plain_names(clean):
+    maps, masks, _ = clean
+    rename(masks, "{}_mask.png".format)
+    shutil.copytree(masks, maps, dirs_exist_ok=True)
+    with pytest.raises(salmark.SalmarkError, match=r"1_mask\.png and 1\.png"):
+        scores(maps, masks)
 
 
 @pytest.mark.parametrize("missing", ["error", "common"])
@@ -233,8 +247,8 @@ def test_wildcards_that_no_shell_expanded(tmp_path, rng, monkeypatch):
     maps, masks = write_dataset(tmp_path, rng, 3, ["res1", "res[1]", "other"])
     expected = {model: scores(folder, masks) for model, folder in maps.items()}
     assert scores("maps/res[1]", "masks/*.png") == expected["res[1]"]
-    assert scores("maps/res*", "masks/*") == expected["res1"] + expected["res[1]"]
-    assert salmark.evaluate("maps/res*", masks="masks").models == ["res1", "res[1]"]
+    shown = CliRunner().invoke(app, ["evaluate", "maps/res*", "--masks", "masks/*.png", "--format", "csv"])
+    assert [name in shown.output for name in maps] == [True, True, False]
     calls = []
     monkeypatch.setattr("salmark.cli.app.app", lambda **options: calls.append(options))
     monkeypatch.setattr("gc.freeze", lambda: None)

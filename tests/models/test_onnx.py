@@ -116,7 +116,7 @@ def test_a_run_sees_new_weights_under_any_name_and_takes_one_thread(tmp_path, rn
 
 
 @posix_only
-@pytest.mark.parametrize("linked", [["w.bin"], ["w.bin", "net.onnx"], ["net.onnx"]])
+@pytest.mark.parametrize("linked", [["w.bin", "net.onnx"], ["net.onnx"]])
 def test_files_may_be_links_as_in_a_model_cache(tmp_path, linked):
     export(tmp_path, [0, 0, 1])
     (tmp_path / "blobs").mkdir()

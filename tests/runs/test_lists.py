@@ -24,7 +24,8 @@ def listed(tmp_path, rng):
     [
         "0002\na b\n猫\n",
         "猫.jpg\r\n\r\n# the test split\r\n 0002.JPG \r\na b.png\r\n0002".encode("utf-16"),
-        "images/0002.jpg masks/0002.png\nC:\\data\\a b.jpg\n./猫.jpg\t3".encode("utf-8-sig"),
+        "images/0002.jpg\tmasks/0002.png\nC:\\data\\a b.jpg\t3\n./猫.jpg\t3".encode("utf-8-sig"),
+        '0002 0001\n"a b" 0001\n猫  0001\n',
         'image,class\n0002,1\n"a b",2\n猫,1\n',
         "image;class\na b;0002\n0002;1\n猫;1\n",
         ",image\n0,0002\n1,a b\n2,猫\n",
@@ -36,8 +37,8 @@ def test_one_list_however_it_is_saved(listed, content):
 
 def test_a_regional_encoding(listed):
     with pytest.raises(SalmarkError, match="encoding="):
-        listed("猫".encode("gbk"))
-    assert listed("猫".encode("gbk"), encoding="gbk") == ["猫"]
+        listed("风景".encode("gbk"), names=["风景", "a"])
+    assert listed("风景".encode("gbk"), encoding="gbk") == ["风景"]
 
 
 def test_every_listed_image_is_required_and_no_other(listed, tmp_path):
@@ -54,6 +55,10 @@ def test_every_listed_image_is_required_and_no_other(listed, tmp_path):
 def test_a_missing_name_never_takes_the_image_of_its_first_word(listed):
     with pytest.raises(SalmarkError, match=r"no truth for: cat \(2\)"):
         listed("dog\ncat (2).jpg", names=["cat", "dog"])
+
+
+def test_row_numbers_are_no_images(listed):
+    assert listed("1 3.jpg\n2 4.jpg", names="1234") == ["3", "4"]
 
 
 def test_a_line_may_name_a_clip_but_not_a_frame_of_several(listed):

@@ -48,35 +48,39 @@ def suspicions(
     probes: Mapping[str, Sequence[Probe]], truth_options: Mapping[str, str], computed: Collection[str] = ()
 ) -> Iterator[str]:
     """By model. `truth_options` undo the mistakes that the truth may hold. `computed` models have no files to undo."""
-    for mistake in ("inverted", *_MOVES):
-        if mistake == "swapped" and mistake not in truth_options:
-            continue
-        suspects = {model: gain for model, found in probes.items() if (gain := _gain(found, mistake))}
-        if not suspects:
-            continue
-        model, (before, after) = max(suspects.items(), key=lambda item: item[1][1])
-        # A model that does well as it is clears the truth.
-        is_cleared = any(
-            np.mean([item.aucs[0] for item in found]) > 0.7
-            for name, found in probes.items()
-            if found and name not in suspects and not _is_indifferent(found, mistake)
-        )
-        remedies = (
-            [f"{truth_options[mistake]} if the mistake is in the truth"]
-            if mistake in truth_options and not is_cleared
-            else []
-        )
-        corrections = [f"--correct {_quoted(name, mistake)}" for name in suspects if name not in computed]
-        if mistake != "swapped" and corrections:
-            remedies.append(f"{' '.join(corrections)} if it is in the maps")
-        if mistake == "inverted" and np.mean([item.share for item in probes[model]]) < 0.5:
-            remedies.reverse()
-        advice = [f"Pass {', or '.join(remedies)}."] * bool(remedies)
-        advice += [f"If it is in the model, mend {model}."] * (model in computed and mistake != "swapped")
-        if advice:
-            cause = _WORDS.get(mistake, "the maps or the truth were inverted")
-            yield f"{model} has an AUC of about {before:.2f}, but would have {after:.2f} if {cause}. {' '.join(advice)}"
-            return
+    found = [item for name in ("inverted", *_MOVES) if (item := _suspicion(name, probes, truth_options, computed))]
+    # In a square image, swapped fixations and transposed maps explain the scores equally well.
+    if likeliest := [text for after, text in found if after > max(found)[0] - _LEAST_GAIN / 4]:
+        yield " Or else: ".join(likeliest)
+
+
+def _suspicion(
+    mistake: str, probes: Mapping[str, Sequence[Probe]], truth_options: Mapping[str, str], computed: Collection[str]
+) -> tuple[float, str] | None:
+    """The best AUC after this correction, and the advice."""
+    suspects = {model: gain for model, found in probes.items() if (gain := _gain(found, mistake))}
+    if not suspects:
+        return None
+    model, (before, after) = max(suspects.items(), key=lambda item: item[1][1])
+    # A model that does well as it is clears the truth.
+    is_cleared = any(
+        np.mean([item.aucs[0] for item in found]) > 0.7
+        for name, found in probes.items()
+        if found and name not in suspects and not _is_indifferent(found, mistake)
+    )
+    remedies = []
+    if mistake in truth_options and not is_cleared:
+        remedies.append(f"{truth_options[mistake]} if the mistake is in the truth")
+    corrections = [f"--correct {_quoted(name, mistake)}" for name in suspects if name not in computed]
+    if mistake != "swapped" and corrections:
+        remedies.append(f"{' '.join(corrections)} if it is in the maps")
+    if mistake == "inverted" and np.mean([item.share for item in probes[model]]) < 0.5:
+        remedies.reverse()
+    advice = [f"Pass {', or '.join(remedies)}."] * bool(remedies)
+    advice += [f"If it is in the model, mend {model}."] * (model in computed and mistake != "swapped")
+    cause = _WORDS.get(mistake, "the maps or the truth were inverted")
+    text = f"{model} has an AUC of about {before:.2f}, but would have {after:.2f} if {cause}."
+    return (after, " ".join([text, *advice])) if advice else None
 
 
 def _at(values: np.ndarray, down: np.ndarray, across: np.ndarray) -> np.ndarray:

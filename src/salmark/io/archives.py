@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import IO, Any
 
 from salmark.errors import FileError, SalmarkError
-from salmark.io import hdf5
+from salmark.io import hdf5, lfs
 
 SUFFIX = ".zip"
 SUFFIXES = (SUFFIX, *hdf5.SUFFIXES)
@@ -29,11 +29,7 @@ class Archive:
         self.members: dict[str, zipfile.ZipInfo] = {}
         self.folders: dict[str, dict[str, bool]] = defaultdict(dict, {"": {}})
         """By folder and name, whether each thing in it is a folder too."""
-        for member in self._zip.infolist():
-            name = member.filename
-            if not member.flag_bits & _HAS_UTF8_NAME and member.filename == member.orig_filename.replace(os.sep, "/"):
-                # Such a name is in an unknown encoding. It keeps its bytes, as on a Linux disk.
-                name = name.encode("cp437").decode("utf-8", "surrogateescape")
+        for member, name in _names(self._zip.infolist()).items():
             is_folder = name.endswith(("/", "\\"))
             name = posixpath.normpath("/" + name.replace("\\", "/")).lstrip("/")
             if not is_folder and self.members.setdefault(name, member).CRC != member.CRC:
@@ -61,6 +57,23 @@ class Archive:
             raise SalmarkError(f"{self.path} uses an unusual compression. Extract it, and give the folder.") from error
 
 
+def _names(members: list[zipfile.ZipInfo]) -> dict[zipfile.ZipInfo, str]:
+    """Names in an unknown encoding keep their bytes, as on a Linux disk, unless all of them are UTF-8.
+
+    One name would not tell: some words in GBK are valid UTF-8.
+    """
+    unknown = {
+        member: member.filename.encode("cp437")
+        for member in members
+        if not member.flag_bits & _HAS_UTF8_NAME and member.filename == member.orig_filename.replace(os.sep, "/")
+    }
+    try:
+        names = {member: name.decode() for member, name in unknown.items()}
+    except UnicodeDecodeError:
+        names = {member: name.decode("ascii", "surrogateescape") for member, name in unknown.items()}
+    return {member: names.get(member, member.filename) for member in members}
+
+
 def is_clutter(name: str) -> bool:
     """Whether an operating system or an archiver left this file or folder."""
     return name.startswith(".") or name in ("__MACOSX", "__pycache__", "@eaDir", "Thumbs.db", "desktop.ini")
@@ -79,6 +92,8 @@ def inside(path: str) -> tuple[Archive, str | None] | None:
 @lru_cache(256)
 def _archive(path: str, *edition: int) -> Archive:
     try:
+        with open(path, "rb") as file:
+            lfs.refuse_pointer(path, file.read(lfs.POINTER_BYTES))
         return Archive(path)
     except SalmarkError:
         raise

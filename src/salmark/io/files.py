@@ -2,7 +2,6 @@
 
 import errno
 import os
-import re
 import stat
 import threading
 import warnings
@@ -12,7 +11,7 @@ from contextlib import contextmanager
 from typing import IO, Any
 
 from salmark.errors import FileError, SalmarkError, counted, some
-from salmark.io import archives
+from salmark.io import archives, lfs
 
 FilePath = str | os.PathLike[str]
 
@@ -20,7 +19,6 @@ MAX_PIXELS = 250_000_000
 UNREADABLE = "cannot be read: it is empty, cut short, damaged or not an image. Write or copy it again."
 ABSENT = f"cannot be opened ({os.strerror(errno.ENOENT)}). Check the path."
 
-_POINTER_BYTES = 400
 _MOST_MEMBER_BYTES = 8 * MAX_PIXELS + 10**6
 _GLOBAL_SETTINGS = threading.RLock()
 
@@ -124,9 +122,11 @@ def _is_subfolder(entry: os.DirEntry[str]) -> bool:
 
 
 def _unless_pointer(path: FilePath, size: int, file: Any) -> IO[bytes]:
-    if size < _POINTER_BYTES and re.match(rb"version \S*git-lfs", file.peek(_POINTER_BYTES)):
+    try:
+        lfs.refuse_pointer(path, file.peek(size) if size < lfs.POINTER_BYTES else b"")
+    except BaseException:
         file.close()
-        raise SalmarkError(f"{path} is a Git LFS pointer, not the file itself. Run `git lfs pull` in its repository.")
+        raise
     return file
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from salmark.errors import SalmarkError, counted
-from salmark.io.sources import Source, image_key, without_truth_word
+from salmark.io.sources import TRUTH_WORD, Source, image_key, without_truth_word
 
 _MAP_WORD = re.compile(r"pred|sal|out|res|prob|map")
 _PROBES = 12
@@ -38,15 +38,10 @@ def pair(images: Sequence[str], source: Source, *, shared: bool = False) -> Sour
         if fit.size > best.size:
             best = fit
         # Names that match exactly may still belong to copies of the truth or of the photos.
-        if (
-            fit.pattern
-            and fit.size == best.size == len(images)
-            and not best.note
-            and set(fit.keys).isdisjoint(best.keys)
-        ):
-            _refuse_beside_copies(path_of[str(best.keys[0])], path_of[str(fit.keys[0])], fit.pattern, source.location)
+        if best.size == len(images) < 2 * fit.size and not best.note and source.reader is not None:
+            _refuse_beside_copies(best, fit, path_of, source.location)
         if best.size == len(images) and (
-            best.note or len(path_of) < 2 * len(images) or source.reader is None or "{image}" in source.location
+            best.note or 2 * len(path_of) <= 3 * len(images) or source.reader is None or "{image}" in source.location
         ):
             break
     if best.rival:
@@ -60,13 +55,21 @@ def pair(images: Sequence[str], source: Source, *, shared: bool = False) -> Sour
     return replace(source, files=files, clips=clips, notes=notes)
 
 
-def _refuse_beside_copies(exact: str, other: str, pattern: str, location: str) -> None:
-    stem = image_key(os.path.splitext(os.path.basename(exact))[0])
-    if without_truth_word(stem) != stem or _MAP_WORD.search(pattern.replace("{image}", "").lower()):
-        raise SalmarkError(
-            f"Several files in {location} fit one image, such as {os.path.basename(exact)} and "
-            f"{os.path.basename(other)}. Choose with a pattern such as '{location}/{pattern}'."
-        )
+def _refuse_beside_copies(exact: _Match, other: _Match, path_of: dict[str, str], location: str) -> None:
+    if not set(other.keys).isdisjoint(exact.keys):
+        return
+    keys = next((own, key) for own, key in zip(exact.keys, other.keys, strict=True) if own and key)
+    first, second = (os.path.basename(path_of[key]) for key in keys)
+    cause = f"Several files in {location} fit one image, such as {first} and {second}."
+    is_truth = without_truth_word(keys[0]) != keys[0]
+    if other.pattern and (is_truth or _is_map_affix(other.pattern.replace("{image}", "").lower())):
+        raise SalmarkError(f"{cause} Choose with a pattern such as '{location}/{other.pattern}'.")
+    if is_truth:
+        raise SalmarkError(f"{cause} Keep only the model's maps there.")
+
+
+def _is_map_affix(text: str) -> bool:
+    return bool(_MAP_WORD.search(text)) and not re.search(r"gt|truth|fixmap", text)
 
 
 def _fits(wanted: list[str], path_of: dict[str, str], source: Source, shared: bool) -> Iterator[_Match]:
@@ -87,17 +90,26 @@ def _fits(wanted: list[str], path_of: dict[str, str], source: Source, shared: bo
         offered = {read_offered(key): key for key in path_of}
         if (shared or len(set(names)) == len(names)) and len(offered) == len(path_of):
             yield _Match([offered.get(name) for name in names], f"Paired {source.location} by shortened names.")
-            yield _with_longer_file_names(names, offered, path_of, source.location)
+            yield _with_longer_file_names(names, offered, path_of, source)
             yield _with_shorter_file_names(names, offered, source.location)
 
 
 def _with_longer_file_names(
-    names: list[str], offered: dict[str, str], path_of: dict[str, str], location: str
+    names: list[str], offered: dict[str, str], path_of: dict[str, str], source: Source
 ) -> _Match:
     fits = {affix: _Match([offered.get(_wrap(name, affix)) for name in names]) for affix in _affixes(names, offered)}
     if not fits:
         return _Match([])
-    (affix, best), *others = sorted(fits.items(), key=lambda item: -item[1].size)
+    most = max(fit.size for fit in fits.values())
+
+    def unlikeliness(affix: Affix) -> tuple[bool, bool, bool, int]:
+        # The first becomes the advice, which must not lead to a copy of the truth.
+        text, size = "".join(affix), fits[affix].size
+        is_truth = bool(re.search(TRUTH_WORD, text))
+        return 2 * size <= most, _is_map_affix(text) == (source.reader is None), is_truth, -size
+
+    (affix, best), *others = sorted(fits.items(), key=lambda item: unlikeliness(item[0]))
+    location = source.location
     example = path_of[next(key for key in best.keys if key is not None)]
     pattern = best.pattern = _as_written(affix, example)
     best.note = f"Paired {location} by the pattern {pattern}."

@@ -25,6 +25,8 @@ def read_tiff(path: FilePath, file: IO[bytes], *, header_only: bool = False) -> 
         series = tiff.series[0]
         page: Any = series.keyframe
         check_size(path, page.imagelength, page.imagewidth)
+        if not page.imagelength or not page.imagewidth:
+            raise ValueError("The image has no pixels.")
         sizes = {axis: size for axis, size in zip(series.axes, series.shape, strict=True) if size > 1 or axis in "YX"}
         if (
             set(sizes) - set("YXS")

@@ -1,7 +1,7 @@
 """How each source is paired and read, without scores."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -48,8 +48,10 @@ def look_at(models: Mapping[str, ByDataset], options: Options, compute: Compute)
         )
         look.problems.append(str(error))
     for plan in look.plans:
-        for part in _until_sound(plan, look, compute):
-            look.notes += [f"{plan.name}: {note}" if len(look.plans) > 1 else note for note in part]
+        found: list[str] = []
+        look.problems += _problems(plan, look, compute, found)
+        found += [*plan.truth.notes, *plan.notes]
+        look.notes += [f"{plan.name}: {note}" if len(look.plans) > 1 else note for note in found]
         paths = list(filter(None, map(plan.truth.path_of, plan.images)))
         look.summaries.append(_summary(plan.name, TRUTH, len(plan.truth.images), paths, plan.truth.reading))
         for name, source in [*plan.maps.items(), *([("photos", plan.photos)] if plan.photos else [])]:
@@ -59,17 +61,23 @@ def look_at(models: Mapping[str, ByDataset], options: Options, compute: Compute)
     return look
 
 
-def _until_sound(plan: Plan, look: Look, compute: Compute) -> Iterator[list[str]]:
-    """Read all the sources together or, if one is at fault, each model apart. Yields their notes."""
-    settings = replace(look.settings, measures=[])
-    try:
-        yield list(tally_plans([plan], settings, compute, "Reading")[0].size_notes(plan.images))
-    except SalmarkError as error:
-        look.problems.append(str(error))
-        for model, source in plan.maps.items() if plan.truth.reading and len(plan.maps) > 1 else ():
-            if source.reading is None:
-                yield from _until_sound(replace(plan, maps={model: source}), look, compute)
-    yield [*plan.truth.notes, *plan.notes]
+def _problems(plan: Plan, look: Look, compute: Compute, notes: list[str]) -> list[str]:
+    """Read all the sources together or, if one is at fault, the truth and then each model apart."""
+
+    def read(*models: str) -> list[str]:
+        part = replace(plan, maps={model: plan.maps[model] for model in models})
+        try:
+            (accumulator,) = tally_plans([part], replace(look.settings, measures=[]), compute, "Reading")
+        except SalmarkError as error:
+            return [str(error)]
+        notes.extend(accumulator.size_notes(plan.images))
+        return []
+
+    together = read(*plan.maps)
+    if not together or not plan.maps or (plan.truth.reading is None and read()):
+        return together
+    unread = [model for model, source in plan.maps.items() if source.reading is None]
+    return [problem for model in unread for problem in read(model)] or together
 
 
 def _summary(dataset: str, source: str, count: int, paths: list[str], reading: Reading | None) -> Summary:

@@ -28,6 +28,7 @@ from salmark.tasks import TASKS
 from salmark.tasks.choosing import choose_measures, choose_protocol, choose_task, map_reader
 
 _MISSING = ("error", "common")
+_ON_ENCODING = " If the files' names are in a regional encoding, pass it, as in --encoding gbk."
 
 
 def plan_run(
@@ -115,7 +116,7 @@ def _plan(inputs: Inputs, truth: TruthSource, settings: Settings, options: Optio
         raise SalmarkError("--trim-frames and --pool-frames are for video. Put {clip} in the path to the truth.")
     wanted = trimmed(listed(everything, truth.clips, inputs, options), truth.clips, settings.video.trim_frames)
     photos = list_images(inputs.truth["images"], "photo") if "images" in inputs.truth else None
-    photos = photos and pair(everything, photos, shared=truth.shares_maps)
+    photos = photos and pair(everything, photos.decoded(options["encoding"]), shared=truth.shares_maps)
     owners = [(model, task.prediction, source) for model, source in maps.items()]
     owners += [("The photo folder", "photo", photos)] if photos else []
     notes, gaps = [note for *_, source in owners for note in source.notes], []
@@ -123,6 +124,7 @@ def _plan(inputs: Inputs, truth: TruthSource, settings: Settings, options: Optio
         if lacking := [image for image in wanted if image not in source.files]:
             gaps.append(
                 f"{owner} lacks {len(lacking):,} of {counted(len(wanted), role)} in {source.location}: {some(lacking)}."
+                + _ON_ENCODING * (not options["encoding"] and not any(map(str.isascii, lacking)))
             )
     images = [image for image in wanted if all(image in source.files for *_, source in owners)] if gaps else wanted
     if not images:
@@ -130,7 +132,6 @@ def _plan(inputs: Inputs, truth: TruthSource, settings: Settings, options: Optio
             "No image has all its files. If the names differ, give a pattern such as 'folder/pred{image}.png'. "
             "If the folder holds a folder for each model, pass folder/*."
         )
-        advice += " For names in a regional encoding, pass it, as in --encoding gbk." * (not "".join(wanted).isascii())
         raise SalmarkError("\n".join([*gaps, advice]))
     if gaps and options["list"] is not None:
         raise SalmarkError("\n".join([*gaps, "Add the files, as --list requires every image that it names."]))

@@ -1,6 +1,5 @@
 """Which of a data set's images are scored, and whether the files' names show a mistake."""
 
-import filecmp
 import os
 import re
 from collections import defaultdict
@@ -12,11 +11,11 @@ from salmark.core.options import Options
 from salmark.core.task import TruthSource
 from salmark.errors import FileError, SalmarkError, counted, some
 from salmark.io import patterns
+from salmark.io.files import is_file, read_file
 from salmark.io.layout import Inputs
-from salmark.io.names import IMAGE_COLUMNS, NameIndex
+from salmark.io.lists import read_list
+from salmark.io.names import NameIndex
 from salmark.io.sources import TRUTH_WORD, Source, image_key, without_truth_word
-from salmark.io.tables import column_key
-from salmark.io.text import read_text
 
 _FRAME_NUMBER = re.compile(r"[0-9]+(?=[^0-9/]*$)")
 _GO_AHEAD = "If nothing is wrong, --as-given goes ahead."
@@ -39,17 +38,13 @@ def listed(images: list[str], clips: Mapping[str, str], inputs: Inputs, options:
         for name in {image, without_truth_word(image_key(image)), clips.get(image, image)}:
             members[image_key(name)].append(image)
     index, wanted, absent = NameIndex(members), set(), []
-    for place, line in enumerate(_lines(path, options["encoding"])):
-        # A line may go on with the mask's path or a class.
-        parts = [line, *(part.strip('"') for part in re.split(r"[,;\t]|\s+", line)[:2] if part)]
-        found: list[str] = next(
-            filter(None, map(index.find, parts[: 2 + ("." in parts[-1] or (parts[1].isdecimal() and place == 0))])), []
-        )
+    for line in read_list(path, index, options["encoding"]):
+        found = index.find(line)
         if len(found) > 1:
             raise FileError(path, f"lists {line}, which fits several images: {some(found)}. Add its folder.")
         if found:
             wanted.update(members[found[0]])
-        elif place or column_key(parts[1]) not in (*IMAGE_COLUMNS, "name", "id"):
+        else:
             absent.append(line)
     if absent or not wanted:
         raise FileError(
@@ -112,18 +107,10 @@ def refuse_own_truth(model: str, source: Source, truth: TruthSource, images: lis
     is_named_so = re.fullmatch(rf"{TRUTH_WORD}|ground[-_ ]?truths?|truth", model.rpartition("/")[2].lower())
     if all(
         os.path.realpath(ours) == os.path.realpath(theirs)
-        or (
-            is_named_so and os.path.isfile(ours) and os.path.isfile(theirs) and filecmp.cmp(ours, theirs, shallow=False)
-        )
+        or (is_named_so and is_file(ours) and is_file(theirs) and read_file(ours) == read_file(theirs))
         for ours, theirs in pairs
     ):
         raise SalmarkError(f"The maps of {model} are the truth's own files. Leave {source.location} out. {_GO_AHEAD}")
-
-
-def _lines(path: str, encoding: str | None) -> list[str]:
-    return [
-        line.strip() for line in read_text(path, encoding).splitlines() if line.strip() and not line.startswith("#")
-    ]
 
 
 def _frames(names: Iterable[str]) -> dict[str, set[int]]:
