@@ -221,6 +221,12 @@ def test_doubtful_masks_name_the_option_that_settles_them(run, masks, option, re
     assert run(maps, masks, **{option: remedy}).value("binary_iou") >= (0.95 if right is None else 1)
 
 
+def test_labels_among_soft_masks_are_not_advised_to_take_every_grey(run):
+    with pytest.raises(SalmarkError, match="Save them in one way") as raised:
+        run([WHITE] * 2, [IDS, WHITE + RIM * np.uint8(90)])
+    assert "object_labels" not in str(raised.value)
+
+
 def test_stated_labels_choose_the_object(run):
     assert run([(IDS == 2) * np.uint8(255)], [IDS], object_labels=[2]).value("mae") == 0
     with pytest.raises(SalmarkError, match=r"No mask .* has an object"):
@@ -266,8 +272,9 @@ def test_a_meter_s_later_batch_may_not_contradict_its_reading():
     with pytest.raises(SalmarkError, match=r"earlier batches.*map_kind="):
         meter.update([SOFT] * 3, [MASK] * 3)
     assert len(meter) == 1
-    with pytest.raises(SalmarkError, match="different names"):
-        meter.merge(salmark.Meter(model="other"))
+    for other in (salmark.Meter(model="other"), salmark.Meter(dataset="other")):
+        with pytest.raises(SalmarkError, match="different names"):
+            meter.merge(other)
 
 
 TIFFS = {

@@ -4,6 +4,7 @@ import re
 import shutil
 
 import numpy as np
+import polars as pl
 import pytest
 from PIL import Image
 from scipy import ndimage
@@ -118,6 +119,18 @@ def test_random_maps_are_no_mistake(tmp_path, gaze, rng, blur):
 
 
 def test_a_correction_needs_a_known_owner_and_mistake(gaze):
-    for correct, cause in (("inverted", "whose"), ("our=inverted", "'ours'"), ("ours=invert", "'inverted'")):
+    causes = {"inverted": "whose", "our=inverted": "'ours'", "ours=invert": "'inverted'", "truth=one-ahead": "keep"}
+    for correct, cause in causes.items():
         with pytest.raises(SalmarkError, match=re.escape(cause)):
             scores(correct=correct)
+
+
+def test_osie_with_other_axes(data, tmp_path):
+    table, maps = pl.read_csv(data / "osie/fixations.csv"), data / "osie/maps/spectral"
+    for option, changed in (
+        ("origin=", table.with_columns(y=600 - pl.col("y"))),
+        ("swap_xy=", table.with_columns(x="y", y="x")),
+    ):
+        changed.write_csv(tmp_path / "gaze.csv")
+        with pytest.raises(SalmarkError, match=option):
+            scores(maps, fixations=tmp_path / "gaze.csv", size=(800, 600))

@@ -101,7 +101,7 @@ class Reader(ABC):
     def read_alone(self, values: Any, origin: str) -> Any:
         """A picture, an array, a tensor or a Pillow image that is a source of its own."""
         pixels, facts = self.look(values if isinstance(values, Picture) else picture_from(values, origin), origin)
-        reading = _reading_alone(self, facts) or self.decide(Survey.of({"it": facts}), origin)
+        reading = _reading_alone(self, facts) or self.decide(Survey.of({"1 image": facts}), origin)
         return self.convert(pixels, self.treat(facts, reading))
 
 

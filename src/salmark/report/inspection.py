@@ -31,7 +31,7 @@ class InspectionDocument(Document):
                 for dataset, source, count, sizes, _, text in self.look.summaries
                 if dataset == plan.name
             ]
-            remark = f"{len(plan.images):,} images have all their files."
+            remark = f"Images with all their files: {len(plan.images):,}."
             yield Table(["source", "images", "sizes", "read as"], rows, plan.name, keys=3, remark=remark)
         yield Legend("Sizes are width × height.", title="How the inputs are read")
         yield from (

@@ -50,7 +50,12 @@ def look_at(models: Mapping[str, ByDataset], options: Options, compute: Compute)
     for plan in look.plans:
         found: list[str] = []
         look.problems += _problems(plan, look, compute, found)
-        found += [*plan.truth.notes, *plan.notes]
+        # Missing files are among the problems already, and nothing is scored.
+        found += [
+            note
+            for note in (*plan.truth.notes, *plan.notes)
+            if not note.startswith("Scored the") and not any(note in problem for problem in look.problems)
+        ]
         look.notes += [f"{plan.name}: {note}" if len(look.plans) > 1 else note for note in found]
         paths = list(filter(None, map(plan.truth.path_of, plan.images)))
         look.summaries.append(_summary(plan.name, TRUTH, len(plan.truth.images), paths, plan.truth.reading))

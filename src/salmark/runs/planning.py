@@ -96,6 +96,8 @@ def _plan(inputs: Inputs, truth: TruthSource, settings: Settings, options: Optio
     """Find each model's map, and the photo if photos are given, for the images of the truth."""
     everything = sorted(truth.images, key=natural_order)
     corrections = by_owner(options["correct"], "correct", None, MISTAKES)
+    if {"one-ahead", "one-behind"}.intersection(corrections.get(TRUTH, ())):
+        raise SalmarkError("The truth's frames keep their numbers. Name the model, as in --correct MODEL=one-ahead.")
     if TRUTH in corrections:
         truth.correct(corrections[TRUTH])
     task, protocol, maps = settings.task, settings.protocol, {}

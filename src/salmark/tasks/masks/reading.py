@@ -154,9 +154,11 @@ class MaskReader(Reader):
                 f"Pass --void 255 if 255 is not scored, or {_ALL} if it is the object too."
             )
         if bright and (files := survey.where(form="labels", is_palette=False)):
+            # As labels, soft edges and JPEG's ringing would join the object.
+            remedy = f"Pass {_ALL}, or" if survey.where(form="binary") == bright else "Save them in one way, or pass"
             yield (
                 f"mixes small labels ({files}) with masks that reach white ({bright}). "
-                f"Pass {_ALL}, or --mask-threshold 128 if the small values are background."
+                f"{remedy} --mask-threshold 128 if the small values are background."
             )
         if (
             not bright
