@@ -147,13 +147,13 @@ def bomb(path, start, megabytes, claimed=None):
 @linux_only
 def test_a_member_that_expands_too_far_is_refused_in_little_memory(tmp_path):
     small = np.zeros((123, 77), np.uint8)
-    png, npy, jpeg = (save(tmp_path / f"a.{suffix}", small).read_bytes() for suffix in ("png", "npy", "jpg"))
+    png, npy, tiff = (save(tmp_path / f"a.{suffix}", small).read_bytes() for suffix in ("png", "npy", "tif"))
     bombs = {
         "1-a.png": (png, 3000, None, "expands to 3.0 GB"),
         "2-a.png": (png_of((20_000, 20_000), 8, 0, b""), 400, None, "250 megapixels"),
         "3-a.npy": (npy.replace(b"(123, 77), }     ", b"(20000, 20000), }"), 400, None, "250 megapixels"),
         "4-a.png": (png, 900, None, "far more than the pixels"),
-        "5-a.jpg": (jpeg, 900, None, "far more than the pixels"),
+        "5-a.tif": (tiff, 900, None, "far more than the pixels"),
         "6-a.png": (png, 3000, 5000, "cannot be read"),
         "7-a.png": (b"", 900, None, "cannot be read"),
     }

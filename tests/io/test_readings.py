@@ -138,7 +138,7 @@ def test_a_log_density_is_exponentiated(rng):
     truth = {"fixations": np.argwhere(MASK & (SOFT > 30))[::9, ::-1], "measures": "nss,auc"}
     with np.errstate(divide="ignore"):
         assert salmark.score(np.log(density), **truth) == pytest.approx(salmark.score(density, **truth))
-    with pytest.raises(SalmarkError, match="log-density"):
+    with pytest.raises(SalmarkError, match='map_kind="log-density"'):
         salmark.score(np.log(density + 0.01), **truth)
 
 

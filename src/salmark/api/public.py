@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast, get_args
 
 from salmark.api import options as groups
-from salmark.core.options import literals_of, options_in
+from salmark.core.options import MAP_KINDS, literals_of, options_in
 from salmark.errors import SalmarkError, unknown_choice
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -78,6 +78,6 @@ def _as_argument(known: set[str], found: re.Match[str]) -> str:
         return f"{name}=True{following}"
     if re.fullmatch(r"-?[0-9.]+|[A-Z]+|WxH", word):
         return f"{name}={word}"
-    if word in (*literals_of(hint), *option.metavar.split("|")) or re.search(r"[0-9=]", word):
+    if word in (*literals_of(hint), *MAP_KINDS, *option.metavar.split("|")) or re.search(r"[0-9=]", word):
         return f'{name}="{word}"' if word else f"{name}="
     return f"{name}={following}"

@@ -17,7 +17,7 @@ _WORDS = {
     "transposed": "rows and columns were exchanged",
     "swapped": "x and y were swapped",
 }
-_GRID = (np.arange(24) + 0.5) / 24
+_GRID = (np.indices((24, 24)).reshape(2, -1) + 0.5) / 24
 # A weak model stays far from these: the classic ones score an AUC of 0.55 or more.
 _MOST_IF_INVERTED, _LEAST_GAIN, _LEAST_IF_MOVED = 0.25, 0.04, 0.6
 _FEWEST_TRUTHS = 4
@@ -31,17 +31,26 @@ class Probe(NamedTuple):
 
 
 def probe(values: np.ndarray, truth: Truth) -> Probe | None:
-    if (targets := truth.derived(type(truth).targets)) is None:
+    if (found := truth.derived(_places)) is None:
         return None
-    values, (rows, columns, share) = np.asarray(values), targets
-    height, width = truth.shape
-    down, across = (rows + 0.5) / height, (columns + 0.5) / width
-    places = [(down, across), (1 - down, across), (across, down), (across * width / height, down * height / width)]
-    everywhere = np.sort(_at(values, _GRID[:, None], _GRID), axis=None)
-    found = _at(values, *np.moveaxis(np.array(places), 1, 0))
-    ranks = (everywhere.searchsorted(found, "left") + everywhere.searchsorted(found, "right")).mean(axis=1)
+    (digest, share, places), values = found, np.asarray(values)
+    rows, columns = (places * np.array(values.shape)[:, None]).astype(np.intp)
+    levels = values[rows, columns]
+    # Sorted levels are found several times faster.
+    everywhere, on_truth = np.sort(levels[: _GRID.shape[1]]), np.sort(levels[_GRID.shape[1] :].reshape(4, -1))
+    ranks = (everywhere.searchsorted(on_truth, "left") + everywhere.searchsorted(on_truth, "right")).mean(axis=1)
     # The grid falls on the object too.
-    return Probe(truth.digest(), share, ((ranks / (2 * len(everywhere)) - share / 2) / (1 - share)).clip(0, 1))
+    return Probe(digest, share, ((ranks / (2 * len(everywhere)) - share / 2) / (1 - share)).clip(0, 1))
+
+
+def _places(truth: Truth) -> tuple[bytes, float, np.ndarray] | None:
+    """Its digest and share, and as fractions of the sides the grid, its targets, and those after each move."""
+    if (targets := truth.targets()) is None:
+        return None
+    (rows, columns, share), (height, width) = targets, truth.shape
+    down, across = (rows + 0.5) / height, (columns + 0.5) / width
+    moved = [(down, across), (1 - down, across), (across, down), (across * width / height, down * height / width)]
+    return truth.digest(), share, np.minimum(np.hstack([_GRID, *moved]), 1 - 1e-9)
 
 
 def suspicions(
@@ -81,11 +90,6 @@ def _suspicion(
     cause = _WORDS.get(mistake, "the maps or the truth were inverted")
     text = f"{model} has an AUC of about {before:.2f}, but would have {after:.2f} if {cause}."
     return (after, " ".join([text, *advice])) if advice else None
-
-
-def _at(values: np.ndarray, down: np.ndarray, across: np.ndarray) -> np.ndarray:
-    height, width = values.shape
-    return values[(down * height).astype(int).clip(0, height - 1), (across * width).astype(int).clip(0, width - 1)]
 
 
 def _gain(probes: Sequence[Probe], mistake: str) -> tuple[float, float] | None:

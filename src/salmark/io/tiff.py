@@ -6,7 +6,7 @@ from typing import IO, Any
 import numpy as np
 
 from salmark.errors import FileError
-from salmark.io.files import FilePath, check_size
+from salmark.io.files import FilePath, check_size, size_of
 from salmark.io.pictures import EXIF_ORIENTATION, Picture, full_palette
 
 STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
@@ -21,7 +21,8 @@ def read_tiff(path: FilePath, file: IO[bytes], *, header_only: bool = False) -> 
     """From the header alone, the pixels have only their shape."""
     import tifffile
 
-    with tifffile.TiffFile(file, name="image.tif") as tiff:
+    # Unless it is told the size it seeks the end, which expands all of an archive's member.
+    with tifffile.TiffFile(file, name="image.tif", size=size_of(path)) as tiff:
         series = tiff.series[0]
         page: Any = series.keyframe
         check_size(path, page.imagelength, page.imagewidth)
