@@ -81,6 +81,9 @@ def is_clutter(name: str) -> bool:
 
 def inside(path: str) -> tuple[Archive, str | None] | None:
     """The archive that a path leads into, and what it names there, if anything."""
+    # Every file is asked for, and the expression is slow.
+    if ".zip" not in (lower := path.lower()) and ".h" not in lower:
+        return None
     for end in _END.finditer(path):
         if os.path.isfile(outer := path[: end.end()]):
             status = os.stat(outer)

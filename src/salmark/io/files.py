@@ -1,13 +1,14 @@
 """The one way to the user's input files, which may lie in a zip archive."""
 
 import errno
+import io
 import os
 import stat
 import threading
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import IO, Any
 
 from salmark.errors import FileError, SalmarkError, counted, some
@@ -84,23 +85,36 @@ def walk(folder: str, *, nested: bool = True, above: tuple[str, ...] = ()) -> It
 
 
 def open_file(path: FilePath) -> IO[bytes]:
+    return open_sized(path)[0]
+
+
+def open_sized(path: FilePath) -> tuple[IO[bytes], int]:
+    """Read with that size, or a member that understates its own would be expanded whole."""
     if found := archives.inside(os.fspath(path)):
         archive, inner = found
         if inner is None or inner not in archive.members:
             raise FileNotFoundError(path)
         if (size := archive.members[inner].file_size) > _MOST_MEMBER_BYTES:
             raise FileError(path, f"expands to {size / 1e9:.1f} GB, which is above the limit. Extract the archive.")
-        return _unless_pointer(path, size, archive.open(inner))
-    status = os.stat(path)
-    if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
-        raise FileError(path, "is a pipe or a device, not a file. Save its content as a file.")
-    return _unless_pointer(path, status.st_size, open(path, "rb"))
+        file: Any = archive.open(inner)
+    else:
+        status = os.stat(path)
+        if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
+            raise FileError(path, "is a pipe or a device, not a file. Save its content as a file.")
+        # A stated buffer saves asking whether the file is a terminal.
+        file, size = open(path, "rb", io.DEFAULT_BUFFER_SIZE), status.st_size  # noqa: SIM115
+    if size < lfs.POINTER_BYTES:
+        with ExitStack() as on_error:
+            lfs.refuse_pointer(path, on_error.enter_context(file).peek(size))
+            on_error.pop_all()
+    return file, size
 
 
 def read_file(path: FilePath) -> bytes:
-    with reading(path), open_file(path) as file:
-        # Without a size, a member that understates its own would be expanded whole.
-        return file.read(size_of(path) + 1)
+    with reading(path):
+        file, size = open_sized(path)
+        with file:
+            return file.read(size + 1)
 
 
 def size_of(path: FilePath) -> int:
@@ -119,15 +133,6 @@ def _is_subfolder(entry: os.DirEntry[str]) -> bool:
             raise SalmarkError(f"{entry.path} is a link that loops or leads nowhere. Mend or remove it.")
         return False
     return entry.is_dir()
-
-
-def _unless_pointer(path: FilePath, size: int, file: Any) -> IO[bytes]:
-    try:
-        lfs.refuse_pointer(path, file.peek(size) if size < lfs.POINTER_BYTES else b"")
-    except BaseException:
-        file.close()
-        raise
-    return file
 
 
 def check_size(path: FilePath, height: int, width: int) -> None:

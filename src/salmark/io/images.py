@@ -14,7 +14,7 @@ import numpy as np
 
 from salmark.errors import FileError
 from salmark.io import tiff
-from salmark.io.files import FilePath, check_size, open_file, reading, size_of, without_warnings
+from salmark.io.files import FilePath, check_size, open_file, open_sized, reading, size_of, without_warnings
 from salmark.io.matlab import read_variables
 from salmark.io.pictures import EXIF_ORIENTATION, Picture, Shape, full_palette, orientation_of, picture_of, planar
 
@@ -42,16 +42,16 @@ def decode(path: FilePath, fit: Shape | None = None) -> Picture:
             return Picture(_read_npy(path))
         if name.endswith(".mat"):
             return Picture(planar(_only_matrix(path), path))
-        size = size_of(path)
-        # Its header may refuse a large file, and must do so before that fills the memory.
-        if size > _LARGE_FILE_BYTES and size > _LARGE_FILE_BYTES + _MOST_BYTES_A_PIXEL * math.prod(image_shape(path)):
-            raise FileError(path, "holds far more than the pixels of one image. Save it again.")
-        with open_file(path) as file:
-            content = file.read(size + 1)
+        file, size = open_sized(path)
+        with file:
+            # Its header may refuse a large file, and must do so before that fills the memory.
+            if (excess := size - _LARGE_FILE_BYTES) > 0 and excess > _MOST_BYTES_A_PIXEL * math.prod(image_shape(path)):
+                raise FileError(path, "holds far more than the pixels of one image. Save it again.")
+            content = file.read(size)
         if content.startswith(tiff.STARTS):
             return tiff.read_tiff(path, io.BytesIO(content)).upright(fit)
         picture = _decode_png(path, content) or _decode_with_pillow(path, content)
-        if content.startswith(_PNG_START) and b"eXIf" in content:
+        if content.startswith(_PNG_START) and _may_have_exif(content):
             with _opened(path, content) as image:
                 picture = picture._replace(orientation=image.getexif().get(EXIF_ORIENTATION, 1))
         return picture.upright(fit)
@@ -170,6 +170,11 @@ def _decode_with_kornia(content: bytes, height: int, width: int, depth: int, lay
 
 def _is_animated(png: bytes) -> bool:
     return png.find(b"acTL", 0, png.find(b"IDAT")) >= 0
+
+
+def _may_have_exif(png: bytes) -> bool:
+    """Its chunk stands before or after the pixels, which take long to search."""
+    return png.find(b"eXIf", 0, png.find(b"IDAT")) >= 0 or png.find(b"eXIf", -_PNG_TAGS_BYTES) >= 0
 
 
 def _decode_bits(content: bytes, height: int, width: int) -> np.ndarray:

@@ -42,6 +42,9 @@ def form_of(plane: np.ndarray, origin: object) -> str:
     if high <= 1:
         return "one" if high else "blank"
     if plane.dtype == np.uint8 and high == 255:
+        # In most maps a few rows tell.
+        if channels.below_white(plane[4::16] if len(plane) > 4 else plane) > LARGEST_CLASS:
+            return "bright"
         below = channels.below_white(plane)
         return (
             "binary"

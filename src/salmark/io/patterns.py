@@ -47,11 +47,11 @@ def named_files(location: str, suffixes: tuple[str, ...], *, nested: bool = True
         folder = location.partition("{image}")[0].rpartition("/")[0] if has(location, "image") else location
         found = sorted(files.walk(os.path.abspath(folder), nested=nested or "/" in location[len(folder) + 1 :]))
     tail = location[len(folder) :].lstrip("/") if has(location, "image") else "{image}"
-    fits, folder = as_expression(tail, nested_image=True).fullmatch, os.path.abspath(folder)
+    fits, folder = as_expression(tail, nested_image=True).fullmatch, os.path.join(os.path.abspath(folder), "")
     has_extension = tail.lower().endswith(suffixes)
     for below in found:
-        if below.lower().endswith(suffixes) and (match := fits(below if has_extension else os.path.splitext(below)[0])):
-            yield match["image"], os.path.join(folder, below)
+        if below.lower().endswith(suffixes) and (match := fits(below if has_extension else below.rpartition(".")[0])):
+            yield match["image"], folder + below
 
 
 def resolved(pattern: str) -> str:

@@ -95,8 +95,7 @@ class Reader(ABC):
 
     def treat(self, facts: Hashable, reading: Reading | None) -> Hashable:
         """Until the source's reading is known, the file's own serves."""
-        reading = reading or _reading_alone(self, facts)
-        return self.treatment(facts, reading.rule if reading else self.fallback)
+        return self.treatment(facts, reading.rule) if reading else _treatment_alone(self, facts)
 
     def read_alone(self, values: Any, origin: str) -> Any:
         """A picture, an array, a tensor or a Pillow image that is a source of its own."""
@@ -110,3 +109,9 @@ def _reading_alone(reader: Reader, facts: Hashable) -> Reading | None:
     with suppress(SalmarkError):
         return reader.decide(Survey.of({"": facts}), "")
     return None
+
+
+@lru_cache(4096)
+def _treatment_alone(reader: Reader, facts: Hashable) -> Hashable:
+    reading = _reading_alone(reader, facts)
+    return reader.treatment(facts, reading.rule if reading else reader.fallback)

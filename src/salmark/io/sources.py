@@ -52,9 +52,11 @@ class Source:
         """With the names that are not UTF-8 read in this encoding, as in an archive from Chinese Windows."""
 
         def decode_name(name: str) -> str:
-            is_text = encoding is None or not re.search("[\udc80-\udcff]", name)
+            is_text = not re.search("[\udc80-\udcff]", name)
             return name if is_text else name.encode(errors="surrogateescape").decode(str(encoding), "surrogateescape")
 
+        if encoding is None:
+            return self
         files = {decode_name(name): path for name, path in self.files.items()}
         return replace(
             self, files=files, clips={decode_name(name): decode_name(clip) for name, clip in self.clips.items()}
@@ -154,7 +156,11 @@ def _of_role(found: list[tuple[str, str]], role: Role, source: Source) -> list[t
 
 def _one_file_each(found: list[tuple[str, str]], role: Role, source: Source) -> list[tuple[str, str]]:
     clashes = _clashes(found)
-    if 2 * len(clashes) > sum(not _is_jpeg(path) for _, path in found) and _are_photos_beside_grey_files(clashes):
+    if (
+        clashes
+        and 2 * len(clashes) > sum(not _is_jpeg(path) for _, path in found)
+        and _are_photos_beside_grey_files(clashes)
+    ):
         kept = [(name, path) for name, path in found if _is_jpeg(path) == (role == "photo")]
         others = "other file" if role == "photo" else "JPEG photo"
         source.notes.append(f"Passed over {counted(len(found) - len(kept), others)} in {source.location}.")
