@@ -25,7 +25,7 @@ JPEG_SUFFIXES = (".jpg", ".jpeg", ".jfif")
 PHOTO_SUFFIXES = (*JPEG_SUFFIXES, ".png", ".bmp", ".tif", ".tiff", ".webp", ".gif", ".pgm", ".ppm", ".pbm")
 PIXEL_SUFFIXES = (*PHOTO_SUFFIXES, ".npy", ".mat")
 
-_PILLOW_FORMATS = ("PNG", "JPEG", "BMP", "WEBP", "GIF", "PPM")
+_PILLOW_FORMATS = ("PNG", "JPEG", "BMP", "WEBP", "GIF", "PPM", "TIFF")
 _PNG_START = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
 _PNG_HEADER, _PNG_CHECKSUM, _PNG_INTERLACING = slice(12, 29), slice(29, 33), 28
 _PNG_LAYOUTS = {0: "mono", 2: "rgb", 6: "rgba"}
@@ -48,8 +48,8 @@ def decode(path: FilePath, fit: Shape | None = None) -> Picture:
             if (excess := size - _LARGE_FILE_BYTES) > 0 and excess > _MOST_BYTES_A_PIXEL * math.prod(image_shape(path)):
                 raise FileError(path, "holds far more than the pixels of one image. Save it again.")
             content = file.read(size)
-        if content.startswith(tiff.STARTS):
-            return tiff.read_tiff(path, io.BytesIO(content)).upright(fit)
+        if content.startswith(tiff.STARTS) and (picture := tiff.read_tiff(path, io.BytesIO(content))):
+            return picture.upright(fit)
         picture = _decode_png(path, content) or _decode_with_pillow(path, content)
         if content.startswith(_PNG_START) and _may_have_exif(content):
             with _opened(path, content) as image:
@@ -69,10 +69,9 @@ def image_shape(path: FilePath) -> Shape:
         start = file.read(_PNG_TAGS_BYTES)
         if (header := _png_header(path, start)) and b"eXIf" not in start:
             return header[:2]
-        if start.startswith(tiff.STARTS):
-            file.seek(0)
-            pixels, _, orientation = tiff.read_tiff(path, file, header_only=True)
-            height, width = pixels.shape
+        file.seek(0)
+        if start.startswith(tiff.STARTS) and (tags := tiff.read_tiff(path, file, header_only=True)):
+            (height, width), orientation = tags.pixels.shape, tags.orientation
         else:
             with _opened(path) as image:
                 height, width, orientation = image.height, image.width, orientation_of(image)

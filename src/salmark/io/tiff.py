@@ -12,13 +12,14 @@ from salmark.io.pictures import EXIF_ORIENTATION, Picture, full_palette
 STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 _MIN_IS_WHITE, _PALETTE, _CMYK = 0, 3, 5
+_FAX = (2, 3, 4)
 # It would print what it finds wrong in a file that is refused anyway.
 for _name in ("tifffile", "tifffile.tifffile"):
     logging.getLogger(_name).addHandler(logging.NullHandler())
 
 
-def read_tiff(path: FilePath, file: IO[bytes], *, header_only: bool = False) -> Picture:
-    """From the header alone, the pixels have only their shape."""
+def read_tiff(path: FilePath, file: IO[bytes], *, header_only: bool = False) -> Picture | None:
+    """From the header alone, the pixels have only their shape. None for a fax, which imagecodecs 2026.1 lacks."""
     import tifffile
 
     # Unless it is told the size it seeks the end, which expands all of an archive's member.
@@ -38,6 +39,8 @@ def read_tiff(path: FilePath, file: IO[bytes], *, header_only: bool = False) -> 
         orientation = int(page.tags.valueof(EXIF_ORIENTATION, 1))
         if header_only:
             return Picture(np.broadcast_to(False, (sizes["Y"], sizes["X"])), None, orientation)
+        if page.compression in _FAX:
+            return None
         pixels = series.asarray(maxworkers=1).reshape([*sizes.values()])
         pixels = np.moveaxis(pixels, 0, -1) if next(iter(sizes)) == "S" else pixels
         return _as_shown(pixels, page)._replace(orientation=orientation)
