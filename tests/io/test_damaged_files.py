@@ -119,7 +119,7 @@ def write_oversized(folder):
 
 CAPPED = """
 import pathlib, resource, sys
-import h5py, PIL.Image, psutil, pymatreader, scipy.io
+import h5py, PIL.Image, psutil, scipy.io
 from salmark import SalmarkError
 from salmark.io.maps import read_map
 

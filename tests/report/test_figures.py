@@ -52,7 +52,9 @@ def test_a_missing_font_gives_one_note_and_names_that_differ(hostile, monkeypatc
     assert r"\u6a21\u578b" in [text.get_text() for text in figure.legends[0].texts]
 
 
-def test_figures_neither_use_nor_change_the_global_settings(hostile, cjk_font):
+def test_figures_neither_use_nor_change_the_global_settings(hostile, cjk_font, monkeypatch):
+    # Other tests import libraries that load it.
+    monkeypatch.delitem(sys.modules, "matplotlib.pyplot", raising=False)
     with matplotlib.rc_context({"text.usetex": True, "font.size": 30}):
         before = matplotlib.rcParams.copy()
         figure = hostile.figures()["pr"]
