@@ -93,9 +93,11 @@ class Meter:
         maps, masks, names, images, *guiding = _batch(maps, masks, names, images, extras)
         if not names:
             return
-        settings = replace(self._settings, protocol=self._task.guided(self._protocol, extras))
-        if len(self) and settings.protocol != self._settings.protocol:
-            raise SalmarkError(f"Pass {' and '.join(guides)} with every batch or with none.")
+        settings = self._settings
+        if (protocol := self._task.guided(self._protocol, extras)) != settings.protocol:
+            if len(self):
+                raise SalmarkError(f"Pass {' and '.join(guides)} with every batch or with none.")
+            settings = replace(settings, protocol=protocol)
         labels = [name or len(self) + row for row, name in enumerate(names)]
         map_source, values = self._maps.extended(
             [(f"Map {label}", item) for label, item in zip(labels, maps, strict=True)]

@@ -28,8 +28,12 @@ class MemorySource:
         looks = [reader.look(picture_from(values, origin), origin) for origin, values in pictures]
         for (origin, _), (_, facts) in zip(pictures, looks, strict=True):
             survey = survey.joined(Survey.of({origin: facts}))
-        reading = replace(self, survey=survey)._so_far()
-        treatments = [(facts, reader.treat(facts, reading)) for _, facts in looks]
+        known = dict(self.treated)
+        # Pictures like the earlier ones must be treated as those were, and `reading` checks that in the end.
+        if self.survey.size < _ENOUGH_TO_REFUSE or any(facts not in known for _, facts in looks):
+            reading = replace(self, survey=survey)._so_far()
+            known = {facts: reader.treat(facts, reading) for _, facts in looks}
+        treatments = [(facts, known[facts]) for _, facts in looks]
         pixels = [reader.convert(look[0], treatment) for look, (_, treatment) in zip(looks, treatments, strict=True)]
         return replace(self, survey=survey, treated=self.treated.union(treatments)), pixels
 
