@@ -25,7 +25,26 @@ def features(folder):
     images, masks, out = (str(folder / name) for name in ("images", "masks", "out"))
     maps = str(folder / "maps/{model}")
     pairs = ["masks", "maps"]
+    zipped, seeds, run = str(folder / "maps.zip/{model}"), str(folder / "maps/{seed}"), str(folder / "run")
     return {
+        "`evaluate`": (["evaluate", maps, "--masks", masks], f"evaluate({maps!r}, masks={masks!r}).compare()", pairs),
+        "`evaluate` of a zip archive": (
+            ["evaluate", zipped, "--masks", masks],
+            f"evaluate({zipped!r}, masks={masks!r}).compare()",
+            pairs,
+        ),
+        "`evaluate` of seeds": (
+            ["evaluate", f"ours={seeds}", "--masks", masks],
+            f"evaluate(dict(ours={seeds!r}), masks={masks!r}).summary()",
+            pairs,
+        ),
+        "`evaluate --measures errors`": (
+            ["evaluate", maps, "--masks", masks, "--measures=errors"],
+            f"evaluate({maps!r}, masks={masks!r}, measures='errors').compare()",
+            pairs,
+        ),
+        "`inspect`": (["inspect", maps, "--masks", masks], f"inspect({maps!r}, masks={masks!r})", pairs),
+        "`grid`": (["grid", run, "--out", f"{out}.pdf"], f"grid({run!r}, out={out + '.pdf'!r})", pairs),
         "`evaluate --measures dis`": (
             ["evaluate", maps, "--masks", masks, "--measures=dis"],
             f"evaluate({maps!r}, masks={masks!r}, measures='dis').compare()",
@@ -64,6 +83,8 @@ def lay_out(plan, folder, count):
         paths = {"images": plan.photos.files[image], "masks": source}
         for name, path in (paths | {f"maps/{model}": found.files[image] for model, found in plan.maps.items()}).items():
             link(Path(path), folder / name / f"clip{index // 5}" / f"{index}{Path(path).suffix}")
+    shutil.make_archive(str(folder / "maps"), "zip", folder / "maps")
+    salmark.evaluate(folder / "maps/{model}", masks=folder / "masks", images=folder / "images").save(folder / "run")
 
 
 def print_row(work, arguments, code, least, out):
