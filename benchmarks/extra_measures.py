@@ -93,12 +93,13 @@ def score_with_salmark(row: Row, cases: list[Case]) -> None:
     from salmark.core.accumulator import Accumulator
     from salmark.core.settings import Settings
     from salmark.tasks.choosing import choose_measures
+    from salmark.tasks.masks.reading import Region
     from salmark.tasks.masks.task import TASK
 
     protocol = TASK.protocols["pysodmetrics"].overridden(averaging=row.averaging)
     accumulator = Accumulator(Settings(TASK, protocol, choose_measures(TASK, row.measures)), len(cases))
     for index, (levels, maps, photo) in enumerate(cases):
-        mask = TASK.truth_of(levels > 128, photo if photo.size else None)
+        mask = TASK.truth_of(Region(levels > 128, None), photo if photo.size else None)
         accumulator.add_truth(index, mask)
         for model, values in enumerate(maps):
             accumulator.add_map(index, str(model), values, mask, "A map")
