@@ -1,6 +1,5 @@
 """A paper's figure of example images."""
 
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
@@ -10,7 +9,7 @@ from salmark.api.public import defaults_of, public
 from salmark.api.results import Results
 from salmark.api.saved_runs import load
 from salmark.atomic import replace_file
-from salmark.core.options import Location, literals_of, options_in
+from salmark.core.options import Location, comma_parts, literals_of, options_in
 from salmark.errors import SalmarkError, some, unknown_choice
 from salmark.report import picking
 from salmark.report.blocks import number
@@ -57,7 +56,7 @@ def grid(run: Results | Location, *, out: Location | None = None, **options: Unp
         chosen_names(typed_names(options["measure"] or shown_lead(shown).name), "stored measure", stored)[0]
     )
     if isinstance(pick := options["pick"], str):
-        pick = [name.strip() for name in re.split("[,，]", pick)]
+        pick = comma_parts(pick)
     if not 1 <= (len(pick) if pick else options["rows"]) <= _MOST_ROWS:
         raise SalmarkError(f"A figure has from 1 to {_MOST_ROWS} rows. Mend --rows or --pick.")
     picks, caption = (

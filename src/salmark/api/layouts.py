@@ -1,11 +1,10 @@
 """From the options that shape a paper's table to a run's quotes and layout."""
 
-import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
-from salmark.core.options import Options, given
+from salmark.core.options import Options, comma_parts, given
 from salmark.errors import SalmarkError, unknown_choice
 from salmark.runs.run import Run
 
@@ -18,14 +17,11 @@ def lay_out(run: Run, options: Options) -> Run:
     changes: dict[str, Any] = given(options, ("decimals", "no_letters"))
     if options["letters"]:
         changes["no_letters"] = False
-    for name, known in (("models", run.rows), ("datasets", [dataset.name for dataset in run.datasets])):
+    datasets = [dataset.name for dataset in run.datasets]
+    for name, what, known in (("models", "model", run.rows), ("datasets", "data set", datasets)):
         if options[name] is not None:
             is_all = options[name] == "all" and "all" not in known
-            changes[name] = (
-                None
-                if is_all
-                else chosen_names(options[name], name.removesuffix("s").replace("dataset", "data set"), known)
-            )
+            changes[name] = None if is_all else chosen_names(options[name], what, known)
     if changes.get("models") and not set(changes["models"]) & set(run.rivals):
         raise SalmarkError("--models names no measured model. Add one.")
     labels = options["latex_label"] or {}
@@ -39,13 +35,9 @@ def lay_out(run: Run, options: Options) -> Run:
 
 def chosen_names(typed: Any, what: str, known: Collection[str]) -> list[str]:
     """From a list, or from one text with commas. A name may hold a comma itself."""
-    names = (
-        [typed]
-        if isinstance(typed, str) and typed in known
-        else [name.strip() for name in re.split("[,，]", typed)]
-        if isinstance(typed, str)
-        else list(typed)
-    )
+    if isinstance(typed, str):
+        typed = [typed] if typed in known else comma_parts(typed)
+    names = list(typed)
     for name in names or [""]:
         if name not in known:
             raise unknown_choice(what, name, known)

@@ -61,3 +61,8 @@ def by_owner(values: Any, name: str, owners: Collection[str] | None, choices: Co
 def flag_of(name: str) -> str:
     """Messages spell options as the shell does. The Python API spells them anew."""
     return f"--{name.replace('_', '-')}"
+
+
+def comma_parts(text: str) -> list[str]:
+    """A Chinese keyboard types a wide comma."""
+    return [part.strip() for part in text.replace("，", ",").split(",")]

@@ -1,11 +1,11 @@
 """The seven criteria, and the cut-offs and weights by which they give points."""
 
 import math
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
+from salmark.core.options import comma_parts
 from salmark.errors import SalmarkError, unknown_choice
 from salmark.regions.protocol import BOUNDARY_TOLERANCE
 
@@ -95,7 +95,7 @@ def _weights(given: Any) -> tuple[float, ...]:
     advice = "Give seven numbers of 0 or more, as in 1,1,2,2,1,1,0, or name some, as in shape=2,speed=0."
     items = given
     if isinstance(given, str):
-        items = [item.strip() for item in re.split("[,，]", given)]
+        items = comma_parts(given)
         if "=" in given:
             items = {name.strip(): value for name, _, value in (item.partition("=") for item in items)}
     if isinstance(items, Mapping):

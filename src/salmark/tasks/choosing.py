@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from salmark.core.measure import Measure
-from salmark.core.options import MAP_KINDS, Options, by_owner, flag_of, given, options_in
+from salmark.core.options import MAP_KINDS, Options, by_owner, comma_parts, flag_of, given, options_in
 from salmark.core.protocol import Protocol
 from salmark.core.task import Task
 from salmark.errors import SalmarkError, unknown_choice
@@ -70,7 +70,7 @@ def choose_measures(task: Task, names: str | Iterable[str] | None) -> list[Measu
 
 def numbers_by_measure(typed: str | Mapping[str, Any], option: str) -> dict[str, str]:
     """From a mapping, or from text such as mae=0.002,max_f=0.005. The numbers keep their digits."""
-    pairs = [part.partition("=")[::2] for part in re.split("[,，]", typed)] if isinstance(typed, str) else typed.items()
+    pairs = [part.partition("=")[::2] for part in comma_parts(typed)] if isinstance(typed, str) else typed.items()
     found = {name: str(number).strip() for written, number in pairs for name in typed_names([written])}
     if not found or len(found) < len(pairs) or not all(found.values()):
         raise SalmarkError(f"{option} is {typed!r}. Give each measure once, with its number, as in mae=0.05,max_f=0.8.")
