@@ -187,3 +187,10 @@ def test_match_finds_the_planted_option_and_no_impossible_number(tmp_path, rng):
     nothing = salmark.compare_protocols(**inputs, match="mae=0.777")
     assert nothing.changes == []
     assert "None of" in repr(nothing)
+
+
+def test_evaluate_shows_a_chosen_group_and_refuses_an_unknown_one(two_sets):
+    shown = salmark.evaluate(**two_sets, by="size", datasets="A/medium").summary()["dataset"]
+    assert shown.unique(maintain_order=True).to_list() == ["A", "A/medium"]
+    with pytest.raises(salmark.SalmarkError, match="Unknown data set 'A/huge'"):
+        salmark.evaluate(**two_sets, by="size", datasets="A/huge")

@@ -42,13 +42,13 @@ def evaluate_run(maps: Maps, options: Options, memory: Rescorer | None = None) -
     models, by = find_models(maps, choose_task(options).model_files), options["by"]
     settings, plans = (memory.plan if memory else plan_run)(models, options, notes)
     if given(options, options_in(Paper)):
-        # A slip in these is found before the work.
+        # A slip in these is found before the work. The groups of --by have no names until after it.
         datasets = [Dataset(plan.name, [], "", [], {}) for plan in plans]
         lay_out(
             Run(
                 settings.task, settings.protocol, settings.measures, [*models, *settings.task.references], datasets, []
             ),
-            options,
+            {**options, "datasets": None} if by else options,
         )
     with computing(options) as compute:
         by = [by] if isinstance(by, str | os.PathLike) else by
