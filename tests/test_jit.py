@@ -36,7 +36,7 @@ def run(source):
         patch.setitem(sys.modules, "summing", module)
         module.__spec__.loader.exec_module(module)
         results = [module.first(np.full(1, 2, np.uint8)), module.first(np.full(1, 0.5))]
-    return results, sum(module.first.stats.cache_hits.values())
+    return results, sum(module.first.compiled.stats.cache_hits.values())
 
 
 def flipped(content):
@@ -112,7 +112,7 @@ exec(text, vars(caching))
 dispatcher.FunctionCache = caching.FunctionCache
 
 import numpy, summing
-print(summing.first(numpy.ones(1)), sum(summing.first.stats.cache_hits.values()))
+print(summing.first(numpy.ones(1)), sum(summing.first.compiled.stats.cache_hits.values()))
 """
 
 
@@ -136,7 +136,7 @@ def test_a_private_module_of_numba_may_go(source, monkeypatch):
     with monkeypatch.context() as patch:
         patch.delattr(numba.core, "serialize")
         patch.setitem(sys.modules, "numba.core.serialize", None)
-        function = jit.kernel(lambda value: value + 1)
+        function = jit.kernel(lambda value: value + 1).compiled
     assert function(1) == 2
 
 

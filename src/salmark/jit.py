@@ -1,32 +1,54 @@
-"""How pixel loops are compiled."""
+"""How pixel loops are compiled.
+
+Compiling takes longer for each array that a kernel makes, slices or hands to another kernel. So the kernels of the
+default measures take flat arrays, and their callers make them.
+"""
 
 import os
 import pickle
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache, cached_property, partial, update_wrapper
 from typing import Any
-
-import numba
 
 # The quick way to load could crash in a release that needs more set-up. Raise this when the tests pass with it.
 _NEWEST_TESTED = (0, 68)
 
 
-def _compiler(**options: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    options |= {"nogil": True, "error_model": "numpy"}
+class _Kernel:
+    """Imports Numba at its first call. So workers start sooner, and commands that score nothing never import it."""
 
-    def compile_lazily(function: Callable[..., Any]) -> Callable[..., Any]:
+    def __init__(self, function: Callable[..., Any], **options: Any) -> None:
+        update_wrapper(self, function)
+        self.function = function
+        self.options = options | {"nogil": True, "error_model": "numpy"}
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.compiled(*arguments)
+
+    def __reduce__(self) -> str:
+        return self.function.__qualname__
+
+    @cached_property
+    def compiled(self) -> Any:
         try:
-            compiled = numba.njit(cache=True, **options)(function)
+            compiled = _compiler()(cache=True, **self.options)(self.function)
         except RuntimeError:
             # Neither the installation nor the user's cache folder is writable.
-            return numba.njit(**options)(function)
+            return _compiler()(**self.options)(self.function)
         with suppress(Exception):
             _improve_cache(compiled)
         return compiled
 
-    return compile_lazily
+
+@cache
+def _compiler() -> Any:
+    import numba.extending
+
+    # One kernel may call another.
+    numba.extending.typeof_impl.register(_Kernel)(lambda called, context: numba.typeof(called.compiled))
+    return numba.njit
 
 
 def _improve_cache(compiled: Any) -> None:
@@ -38,10 +60,11 @@ def _improve_cache(compiled: Any) -> None:
     Only this function uses private parts of Numba. If one is gone, it raises before it changes anything. If one takes
     other arguments, the kernel is compiled again.
     """
+    import numba
     from numba.core import serialize
 
-    cache, files = compiled._cache, compiled._cache._cache_file
-    load, save, read, write, dumps = cache.load_overload, cache.save_overload, files.load, files.save, serialize.dumps
+    store, files = compiled._cache, compiled._cache._cache_file
+    load, save, read, write, dumps = store.load_overload, store.save_overload, files.load, files.save, serialize.dumps
     source = os.stat(compiled.py_func.__code__.co_filename)
 
     def label(key: Any, code: bytes) -> tuple[Any, ...]:
@@ -67,11 +90,11 @@ def _improve_cache(compiled: Any) -> None:
                 from numba.core.runtime import rtsys
 
                 rtsys.initialize(arguments[1])
-                return cache._load_overload(*arguments)
+                return store._load_overload(*arguments)
         return load(*arguments)
 
     files.load, files.save = read_checked, write_labelled
-    cache.load_overload, cache.save_overload = _or_nothing(load_quickly), _or_nothing(save)
+    store.load_overload, store.save_overload = _or_nothing(load_quickly), _or_nothing(save)
 
 
 def _or_nothing(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -83,8 +106,8 @@ def _or_nothing(function: Callable[..., Any]) -> Callable[..., Any]:
     return attempt
 
 
-kernel = _compiler()
+kernel = partial(_Kernel)
 """Compile a function with strict floating-point arithmetic, and cache it on disk."""
 
-summing_kernel = _compiler(fastmath={"reassoc", "contract", "nsz", "nnan"})
+summing_kernel = partial(_Kernel, fastmath={"reassoc", "contract", "nsz", "nnan"})
 """The same for sums and extremes of finite values, which may be reordered so that they vectorise."""

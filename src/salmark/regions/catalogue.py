@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from salmark.core.measure import Direction, Measure, Pooling, Quantity
-from salmark.regions import confusion, moments, weighted
+from salmark.regions import confusion, moments, ranks, weighted
 from salmark.regions.protocol import RegionProtocol
 from salmark.regions.tally import ADAPTIVE, BINARY, CURVE
 
@@ -223,7 +223,7 @@ MEASURES = [
         "the chance that an object pixel outranks a background pixel, ties counted half",
         _BORJI,
         "Sees only the order of pixels, so a map that spills far past the object can still reach 0.98.",
-        Quantity(confusion.auc, needs=("object", "background")),
+        Quantity(ranks.auc, needs=("object", "background")),
     ),
     Measure(
         "area_bias",

@@ -10,7 +10,6 @@ from salmark.core.measure import Pooling
 from salmark.jit import kernel
 from salmark.regions.mask import MaskPair
 from salmark.regions.protocol import RegionProtocol
-from salmark.regions.ranks import auc_of_histograms, auc_of_sorted
 from salmark.regions.tally import ADAPTIVE, BACKGROUND, BINARY, OBJECT, tally
 
 _EPSILON = 2.0**-52
@@ -94,7 +93,9 @@ def false_alarm(counts: Confusion, protocol: RegionProtocol) -> np.ndarray:
 
 
 def e_measure(counts: Confusion, protocol: RegionProtocol) -> np.ndarray:
-    return _enhanced_alignment(*counts, float(protocol.e_divisor == "n-1"))
+    scores = np.empty(counts.hits.shape)
+    _enhanced_alignment(*map(np.ravel, (*counts, scores)), float(protocol.e_divisor == "n-1"))
+    return scores
 
 
 def _f_beta(counts: Confusion, beta_squared: float) -> np.ndarray:
@@ -104,15 +105,20 @@ def _f_beta(counts: Confusion, beta_squared: float) -> np.ndarray:
 
 @kernel
 def _enhanced_alignment(
-    hits: np.ndarray, false_alarms: np.ndarray, positives: np.ndarray, negatives: np.ndarray, fewer: float
-) -> np.ndarray:
-    scores = np.empty(hits.shape)
-    for image in range(hits.shape[0]):
-        inside, outside = positives[image, 0], negatives[image, 0]
+    hits: np.ndarray,
+    false_alarms: np.ndarray,
+    positives: np.ndarray,
+    negatives: np.ndarray,
+    scores: np.ndarray,
+    fewer: float,
+) -> None:
+    levels = len(scores) // len(positives)
+    for image in range(len(positives)):
+        inside, outside = positives[image], negatives[image]
         size = inside + outside
         mask_mean = inside / size
-        for level in range(hits.shape[1]):
-            hit, false_alarm = hits[image, level], false_alarms[image, level]
+        for index in range(np.uint64(image * levels), np.uint64((image + 1) * levels)):
+            hit, false_alarm = hits[index], false_alarms[index]
             map_mean = (hit + false_alarm) / size
             total = (
                 hit * _alignment(1 - map_mean, 1 - mask_mean)
@@ -122,8 +128,7 @@ def _enhanced_alignment(
             )
             if inside == 0 or outside == 0:
                 total = hit + outside - false_alarm
-            scores[image, level] = total / max(1.0, size - fewer)
-    return scores
+            scores[index] = total / (size - fewer if size > 1 else 1.0)
 
 
 @kernel
@@ -198,17 +203,3 @@ def _f_of_means(terms: np.ndarray, protocol: RegionProtocol) -> np.ndarray:
         (1 + protocol.beta_squared) * mean_precision * mean_recall,
         protocol.beta_squared * mean_precision + mean_recall,
     )
-
-
-def auc(pair: MaskPair) -> float:
-    if (
-        pair.mask.void is None
-        and pair.values.dtype == np.uint8
-        and (histogram := pair.derived(tally).histogram) is not None
-    ):
-        return auc_of_histograms(histogram[OBJECT], histogram[BACKGROUND])
-    pixels, void = pair.mask.pixels, pair.mask.void
-    inside, outside = pair.values[pixels], pair.values[~(pixels if void is None else pixels | void)]
-    inside.sort()
-    outside.sort()
-    return auc_of_sorted(inside, outside)

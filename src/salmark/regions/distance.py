@@ -7,7 +7,7 @@ which would keep the loops from vectorising.
 """
 
 import numpy as np
-from numpy import int16, uint64
+from numpy import int16, int32, uint64
 
 from salmark.jit import kernel
 
@@ -23,81 +23,72 @@ _MARGIN = REACH + _STEPS
 
 
 def squared_distances(runs: np.ndarray, height: int, width: int) -> np.ndarray:
-    # NumPy asks for huge pages and Numba does not, which for a large image costs more than the search.
-    distances = np.empty((height, width), int16)
-    _search(runs, distances.reshape(-1), height, width)
-    return distances
+    distances = np.full(height * width, FAR, int16)
+    firsts, lasts = (np.full(width // _TILE_WIDTH + 1, row) for row in (height + REACH, -REACH))
+    _along_rows(runs.ravel(), distances, width, firsts, lasts)
+    room = np.full((height + 2 * _MARGIN + 2 * _TILE_HEIGHT + 1) * _TILE_WIDTH, FAR, int16)
+    # Each line of a tile is to be one line of the processor's cache.
+    room = room[-room.ctypes.data // room.itemsize % _TILE_WIDTH :]
+    _search(distances, height, width, firsts, lasts, room[_TILE:], room[:_TILE])
+    return distances.reshape(height, width)
 
 
 @kernel
-def _search(runs: np.ndarray, flat: np.ndarray, height: int, width: int) -> None:
-    _along_rows(runs, flat, height, width)
-    strip = np.empty((height + 2 * _MARGIN + _TILE_HEIGHT) * _TILE_WIDTH, int16)
-    best = np.empty(_TILE, int16)
-    for index in range(len(strip)):
-        strip[index] = FAR
-    top = runs[0, 0]
-    bottom = runs[len(runs) - 1, 0] + 1
+def _along_rows(runs: np.ndarray, distances: np.ndarray, width: int, firsts: np.ndarray, lasts: np.ndarray) -> None:
+    """Each run serves the pixels of its row that are nearest to it.
+
+    For each strip of tiles, `firsts` and `lasts` get the rows between which it holds such pixels.
+    """
+    begin = 0
+    for index in range(0, len(runs), 3):
+        row, start, stop = runs[index], runs[index + 1], runs[index + 2]
+        has_next = index + 3 < len(runs) and runs[index + 3] == row
+        end = (stop + runs[index + 4]) // 2 if has_next else width
+        left, right = max(begin, start - REACH), min(end, stop + REACH)
+        for step in range(uint64(right - left)):
+            away = max(max(int32(start - left - int32(step)), int32(int32(step) + left - stop + 1)), int32(0))
+            distances[uint64(row * width + left) + step] = away * away
+        for strip in range(left // _TILE_WIDTH, (right - 1) // _TILE_WIDTH + 1):
+            firsts[strip], lasts[strip] = min(firsts[strip], row), row
+        begin = end * has_next
+
+
+@kernel
+def _search(
+    distances: np.ndarray,
+    height: int,
+    width: int,
+    firsts: np.ndarray,
+    lasts: np.ndarray,
+    strip: np.ndarray,
+    best: np.ndarray,
+) -> None:
     for left in range(0, width, _TILE_WIDTH):
-        columns = min(_TILE_WIDTH, width - left)
-        first, last = height, -1
-        for row in range(top, bottom):
-            nearest = _copy(flat, row * width + left, strip, (row + _MARGIN) * _TILE_WIDTH, columns)
-            if nearest < FAR:
-                first, last = min(first, row), row
-        for row in range(max(0, first - REACH), min(height, last + REACH) if last >= 0 else 0, _TILE_HEIGHT):
-            gap = max(1, first - (row + _TILE_HEIGHT - 1), row - last)
-            limit = min(REACH, max(last - row, row + _TILE_HEIGHT - 1 - first) + 1)
-            _search_tile(strip, (row + _MARGIN) * _TILE_WIDTH, columns, gap, limit, best)
+        columns = uint64(min(_TILE_WIDTH, width - left))
+        first, last = firsts[left // _TILE_WIDTH], lasts[left // _TILE_WIDTH]
+        for index in range(len(strip)):
+            strip[index] = FAR
+        for row in range(first, last + 1):
+            for column in range(columns):
+                strip[uint64((row + _MARGIN) * _TILE_WIDTH) + column] = distances[uint64(row * width + left) + column]
+        for row in range(max(0, first - REACH), min(height, last + REACH), _TILE_HEIGHT):
+            start, lowest = (row + _MARGIN) * _TILE_WIDTH, row + _TILE_HEIGHT - 1
+            for index in range(uint64(_TILE)):
+                is_inside = int16(index % uint64(_TILE_WIDTH)) < int16(columns)
+                best[index] = strip[uint64(start) + index] if is_inside else int16(0)
+            gap, limit = max(1, max(first - lowest, row - last)), min(REACH, max(last - row, lowest - first) + 1)
+            for away in range(gap, limit, _STEPS):
+                worst = int16(0)
+                for index in range(uint64(_TILE)):
+                    nearest = best[index]
+                    for step in range(_STEPS):
+                        shift = (away + step) * _TILE_WIDTH
+                        beside = min(strip[uint64(start - shift) + index], strip[uint64(start + shift) + index])
+                        nearest = min(nearest, int16(beside + int16((away + step) * (away + step))))
+                    best[index] = nearest
+                    worst = max(worst, nearest)
+                if worst <= (away + _STEPS) * (away + _STEPS):
+                    break
             for line in range(min(_TILE_HEIGHT, height - row)):
-                _copy(best, line * _TILE_WIDTH, flat, (row + line) * width + left, columns)
-
-
-@kernel
-def _along_rows(runs: np.ndarray, flat: np.ndarray, height: int, width: int) -> None:
-    for index in range(len(flat)):
-        flat[index] = FAR
-    for index in range(len(runs)):
-        origin, start, stop = runs[index, 0] * width, runs[index, 1], runs[index, 2]
-        has_next = index + 1 < len(runs) and runs[index + 1, 0] == runs[index, 0]
-        has_previous = index > 0 and runs[index - 1, 0] == runs[index, 0]
-        before = min(REACH, (start - runs[index - 1, 2] + 1) // 2 if has_previous else start)
-        after = min(REACH, (runs[index + 1, 1] - stop) // 2 if has_next else width - stop)
-        for step in range(uint64(before)):
-            away = int16(before - np.int64(step))
-            flat[uint64(origin + start - before) + step] = away * away
-        for step in range(uint64(stop - start)):
-            flat[uint64(origin + start) + step] = 0
-        for step in range(uint64(after)):
-            away = int16(np.int64(step) + 1)
-            flat[uint64(origin + stop) + step] = away * away
-
-
-@kernel
-def _copy(source: np.ndarray, source_start: int, target: np.ndarray, target_start: int, count: int) -> int16:
-    """Copy one line of a tile, and return its least value."""
-    least = int16(FAR)
-    for step in range(uint64(count)):
-        value = source[uint64(source_start) + step]
-        target[uint64(target_start) + step] = value
-        least = min(least, value)
-    return least
-
-
-@kernel
-def _search_tile(strip: np.ndarray, start: int, columns: int, gap: int, limit: int, best: np.ndarray) -> None:
-    for index in range(uint64(_TILE)):
-        is_inside = int16(index % uint64(_TILE_WIDTH)) < int16(columns)
-        best[index] = strip[uint64(start) + index] if is_inside else int16(0)
-    for away in range(gap, limit, _STEPS):
-        worst = int16(0)
-        for index in range(uint64(_TILE)):
-            nearest = best[index]
-            for step in range(_STEPS):
-                shift = (away + step) * _TILE_WIDTH
-                beside = min(strip[uint64(start - shift) + index], strip[uint64(start + shift) + index])
-                nearest = min(nearest, int16(beside + int16((away + step) * (away + step))))
-            best[index] = nearest
-            worst = max(worst, nearest)
-        if worst <= (away + _STEPS) * (away + _STEPS):
-            break
+                for column in range(columns):
+                    distances[uint64((row + line) * width + left) + column] = best[uint64(line * _TILE_WIDTH) + column]

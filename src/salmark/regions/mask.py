@@ -10,7 +10,6 @@ from salmark.core.pair import Pair, Truth
 from salmark.core.resizing import resized
 from salmark.errors import SalmarkError
 from salmark.io.map_forms import OVERSHOOT
-from salmark.jit import kernel
 from salmark.regions.protocol import RegionProtocol
 
 VOID_GREY = 96
@@ -26,10 +25,12 @@ class Mask(Truth):
         self.photo, self.void = photo, void
         self.void_area = 0 if void is None else int(np.count_nonzero(void))
         self.shape: tuple[int, int] = pixels.shape
-        flat = self.pixels.reshape(-1)
-        self.runs: np.ndarray = _runs(flat, np.flatnonzero(flat[1:] != flat[:-1]), self.shape[1])
+        self.runs = _runs(pixels)
         """Row, first column and end column of each stretch of object, in reading order."""
-        self.area, row_sum, column_sum = _sums(self.runs)
+        lengths = (self.runs[:, 2] - self.runs[:, 1]).astype(np.int64)
+        row_sum, start_sum, stop_sum = (lengths @ self.runs).tolist()
+        self.area = int(lengths.sum())
+        column_sum = (start_sum + stop_sum - self.area) // 2
         self.split: tuple[int, int] = (_past_mean(row_sum, self.area), _past_mean(column_sum, self.area))
         """The row and column just past the centroid, at which the S-measure cuts the image into four."""
 
@@ -130,28 +131,12 @@ def _past_mean(total: int, count: int) -> int:
     return (2 * total + count) // (2 * count) + 1 if count else 0
 
 
-@kernel
-def _runs(flat: np.ndarray, changes: np.ndarray, width: int) -> np.ndarray:
-    runs = np.empty((len(changes) // 2 + len(flat) // width + 1, 3), np.int32)
-    count = start = 0
-    for index in range(len(changes) + 1):
-        stop = changes[index] + 1 if index < len(changes) else len(flat)
-        while flat[stop - 1] and start < stop:
-            row = start // width
-            end = min(stop, (row + 1) * width)
-            runs[count, 0], runs[count, 1], runs[count, 2] = row, start - row * width, end - row * width
-            count += 1
-            start = end
-        start = stop
-    return runs[:count]
-
-
-@kernel
-def _sums(runs: np.ndarray) -> tuple[int, int, int]:
-    area = row_sum = column_sum = 0
-    for index in range(len(runs)):
-        row, start, stop = runs[index, 0], runs[index, 1], runs[index, 2]
-        area += stop - start
-        row_sum += row * (stop - start)
-        column_sum += (start + stop - 1) * (stop - start) // 2
-    return area, row_sum, column_sum
+def _runs(pixels: np.ndarray) -> np.ndarray:
+    height, width = pixels.shape
+    # Background before and after each row makes starts and stops alternate.
+    spaced = np.zeros(height * (width + 1) + 1, bool)
+    spaced[1:].reshape(height, -1)[:, :-1] = pixels
+    rows, columns = np.divmod(np.flatnonzero(spaced[1:] != spaced[:-1]), width + 1)
+    runs = np.empty((len(rows) // 2, 3), np.int32)
+    runs[:, 0], runs[:, 1:] = rows[::2], columns.reshape(-1, 2)
+    return runs

@@ -2,9 +2,6 @@
 
 import math
 
-import numpy as np
-
-from salmark.jit import kernel
 from salmark.regions.mask import MaskPair
 from salmark.regions.tally import BACKGROUND, COUNT, OBJECT, SQUARES, SUM, UNEVENNESS, tally
 
@@ -24,13 +21,9 @@ def s_measure(pair: MaskPair) -> float:
 
 
 def _scores(pair: MaskPair) -> tuple[float, float, float]:
-    return _from_moments(pair.derived(tally).moments, pair.mask.void_area)
-
-
-@kernel
-def _from_moments(moments: np.ndarray, void_area: int) -> tuple[float, float, float]:
-    area, inside, inside_squares = _over_blocks(moments, OBJECT)
-    rest, outside, outside_squares = _over_blocks(moments, BACKGROUND)
+    blocks, void_area = pair.derived(tally).moments.tolist(), pair.mask.void_area
+    area, inside, inside_squares = _over_blocks(blocks, OBJECT)
+    rest, outside, outside_squares = _over_blocks(blocks, BACKGROUND)
     size = area + rest
     absolute = min(1.0, max(0.0, (area - inside + outside) / (size - void_area)))
     squared = min(1.0, max(0.0, (area - 2 * inside + inside_squares + outside_squares) / (size - void_area)))
@@ -39,29 +32,25 @@ def _from_moments(moments: np.ndarray, void_area: int) -> tuple[float, float, fl
     objects = area * _evenness(inside / area, area, inside, inside_squares)
     objects += rest * _evenness(1 - outside / rest, rest, outside, outside_squares)
     regions = 0.0
-    for block in range(4):
-        regions += _weighted_similarity(moments[block, OBJECT], moments[block, BACKGROUND])
+    for block in blocks:
+        regions += _weighted_similarity(block[OBJECT], block[BACKGROUND])
     return absolute, math.sqrt(squared), min(1.0, max(0.0, (objects + regions) / (2 * size)))
 
 
-@kernel
-def _over_blocks(moments: np.ndarray, side: int) -> tuple[float, float, float]:
+def _over_blocks(blocks: list[list[list[float]]], side: int) -> tuple[float, float, float]:
     count = total = squares = 0.0
-    for block in range(4):
-        count += moments[block, side, COUNT]
-        total += moments[block, side, SUM]
-        squares += moments[block, side, SQUARES]
+    for block in blocks:
+        moments = block[side]
+        count, total, squares = count + moments[COUNT], total + moments[SUM], squares + moments[SQUARES]
     return count, total, squares
 
 
-@kernel
 def _evenness(agreement: float, count: float, total: float, squares: float) -> float:
     deviation = math.sqrt(max(0.0, squares - total * total / count) / (count - 1)) if count > 1 else 0.0
     return 2 * agreement / (agreement * agreement + 1 + deviation + _EPSILON)
 
 
-@kernel
-def _weighted_similarity(inside: np.ndarray, outside: np.ndarray) -> float:
+def _weighted_similarity(inside: list[float], outside: list[float]) -> float:
     """One block's structural similarity, times its number of pixels."""
     area, size = inside[COUNT], inside[COUNT] + outside[COUNT]
     if area == 0 or area == size:

@@ -4,6 +4,7 @@ An 8-bit map is first reduced to histograms, so that each formula sees 256 value
 Any other map keeps its precision: the same formulas see its pixels, with the mask as their counts.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,8 @@ COUNT, SUM, SQUARES, UNEVENNESS = range(4)
 CURVE, ADAPTIVE, BINARY = (0, 256), (256, 257), (257, 258)
 """The columns of `Tally.counts` that each mode reads."""
 
-_LEVELS = frozen(np.arange(256, dtype=np.uint8))
+_LEVELS = np.arange(256, dtype=np.uint8)
+_LEVELS_IN_EACH_BLOCK = frozen(np.tile(_LEVELS, (2, 2)))
 _STRIDE = 8 * 256 + 16
 _EVERY_BYTE = uint64(0x0101010101010101)
 
@@ -36,35 +38,76 @@ class Tally(NamedTuple):
     """Of an 8-bit map's raw levels, shaped (background, object) × 256."""
 
 
+class _Counted(NamedTuple):
+    """Values in four blocks, and how many pixels of each class they stand for."""
+
+    values: np.ndarray
+    split: tuple[int, int]
+    objects: np.ndarray
+    backgrounds: np.ndarray | None
+    """None if each value is one pixel."""
+
+
 def tally(pair: MaskPair) -> Tally:
-    values, protocol = pair.values, pair.protocol
-    is_float = values.dtype.kind == "f"
+    values, mask, black, white = pair.values, pair.mask, pair.black, pair.white
     # k/255 is not exact in floating point, yet must fall on level k, as it does in an 8-bit map.
-    slack = 2 * float(np.finfo(values.dtype).eps) * max(abs(pair.black), abs(pair.white)) if is_float else 0.0
-    slack = min(slack, (pair.white - pair.black) / 1024)
-    scale = (pair.black, pair.white, slack, full_scale(values) if protocol.levels == "truncated" else 0.0)
-    rule = (protocol.adaptive_rule == "strict", protocol.blank_map != "nothing", pair.mask.void_area)
-    groups = pair.mask.derived(_groups)
-    if values.dtype == np.uint8:
-        return Tally(*_tally_levels(values, _histograms(values, groups), pair.mask.split, scale, rule))
-    levels, moments, selected = _tally_pixels(values, pair.mask.pixels, pair.mask.split, scale, rule)
-    return Tally(moments, _counts(_by_class(_histograms(frozen(levels), groups)), selected), None)
+    slack = 2 * float(np.finfo(values.dtype).eps) * max(abs(black), abs(white)) if values.dtype.kind == "f" else 0.0
+    slack = min(slack, (white - black) / 1024)
+    divisor = full_scale(values) if pair.protocol.levels == "truncated" else 0.0
+    if is_small := values.dtype == np.uint8:
+        histograms = _histograms(values, mask)
+        counted = _Counted(_LEVELS_IN_EACH_BLOCK, (1, 256), histograms[1024:], histograms[:1024])
+    else:
+        counted = _Counted(values, mask.split, mask.pixels.view(np.uint8).ravel(), None)
+    flat, moments = counted.values.ravel(), np.zeros((4, 2, 4))
+    classes = (counted.objects, counted.backgrounds)
+    _add_moments(flat, *classes, *counted.values.shape, *counted.split, black, _first_values(pair), moments.ravel())
+    cut = _adaptive_cut(sum(moments.ravel().tolist()[SUM::4]), pair, slack)
+    levels, counts, by_class = (
+        np.empty(len(flat), np.uint8),
+        np.zeros((2, 258), np.uint32),
+        np.zeros((2, 256), np.uint32),
+    )
+    _select(flat, *classes, black, white, slack, divisor, cut, levels, counts.ravel())
+    if not is_small:
+        histograms, levels = _histograms(frozen(levels), mask), _LEVELS
+    _add_curve(histograms, levels, by_class.ravel(), counts.ravel())
+    moments /= (1, white - black, (white - black) * (white - black), 1)
+    return Tally(moments, counts, by_class if is_small else None)
 
 
 def _groups(mask: Mask) -> np.ndarray:
-    """For each pixel, twice the index of its block plus its class."""
+    """For each pixel, the index of its block plus four times its class."""
     row, column = mask.split
-    groups = mask.pixels + np.where(np.arange(mask.shape[1]) < column, np.uint8(0), np.uint8(2))
-    groups[row:] += 4
-    return frozen(groups)
+    groups = mask.pixels.view(np.uint8) * np.uint8(4)
+    groups += (np.arange(mask.shape[1]) >= column).view(np.uint8)
+    groups[row:] += 2
+    return frozen(groups.ravel())
 
 
-def _histograms(levels: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Counts by group and level."""
-    flat_levels, flat_groups, whole = levels.reshape(-1), groups.reshape(-1), levels.size // 8 * 8
-    tables = np.zeros((4, _STRIDE), np.uint32)
-    _count(flat_levels, flat_groups, flat_levels[:whole].view(uint64), flat_groups[:whole].view(uint64), tables.ravel())
-    return tables[0, : 8 * 256].reshape(8, 256)
+def _histograms(levels: np.ndarray, mask: Mask) -> np.ndarray:
+    """Flat counts by group and level."""
+    flat, groups, whole = levels.ravel(), mask.derived(_groups), levels.size // 8 * 8
+    tables = np.zeros(4 * _STRIDE, np.uint32)
+    _count(flat, groups, flat[:whole].view(uint64), groups[:whole].view(uint64), tables)
+    return tables[: 8 * 256]
+
+
+def _first_values(pair: MaskPair) -> tuple[float, ...]:
+    """Of each block."""
+    values, (row, column), (height, width) = pair.values, pair.mask.split, pair.mask.shape
+    return tuple([float(values.item(y, x)) for y in (0, min(row, height - 1)) for x in (0, min(column, width - 1))])
+
+
+def _adaptive_cut(total: float, pair: MaskPair, slack: float) -> float:
+    """The adaptive threshold selects the values that are more than this above black."""
+    if total == 0:
+        return math.inf if pair.protocol.blank_map == "nothing" else -math.inf
+    twice_mean = 2 * total / (pair.values.size - pair.mask.void_area)
+    if pair.protocol.adaptive_rule == "strict":
+        return twice_mean + min(slack, twice_mean * 1e-6)
+    reached = min(twice_mean, pair.white - pair.black)
+    return math.nextafter(reached - min(slack, reached * 1e-6), -math.inf)
 
 
 @kernel
@@ -95,116 +138,63 @@ def _count(
             tables[entry] += tables[entry + uint64(table * _STRIDE)]
 
 
-@kernel
-def _by_class(histograms: np.ndarray) -> np.ndarray:
-    classes = np.zeros((2, 256), np.uint32)
-    for group in range(len(histograms)):
-        for level in range(histograms.shape[1]):
-            classes[group % 2, level] += histograms[group, level]
-    return classes
-
-
-@kernel
-def _tally_levels(values: np.ndarray, histograms: np.ndarray, split: tuple, scale: tuple, rule: tuple) -> tuple:
-    moments = np.zeros((4, 2, 4))
-    for block in range(len(histograms) // 2):
-        for side in range(2):
-            first = _first_value(values, split, block)
-            _add_moments(_LEVELS, histograms[2 * block + side], False, scale[0], first, moments[block, side])
-    cut = _adaptive_cut(moments, scale, rule)
-    raw, levels = _by_class(histograms), np.empty(256, np.uint8)
-    scaled, selected = np.zeros((2, 256), np.uint32), np.zeros((2, 2), np.int64)
-    for side in range(2):
-        _select(_LEVELS, raw[side], scale, cut, levels, selected[side])
-        for level in range(256):
-            scaled[side, levels[level]] += raw[side, level]
-    return _in_unit_range(moments, scale), _counts(scaled, selected), raw
-
-
-@kernel
-def _tally_pixels(values: np.ndarray, mask: np.ndarray, split: tuple, scale: tuple, rule: tuple) -> tuple:
-    height, width = values.shape
-    moments, weights = np.zeros((4, 2, 4)), mask.view(np.uint8)
-    for row in range(height):
-        for half in range(2):
-            start, stop = (0, min(split[1], width)) if half == 0 else (split[1], width)
-            block = 2 * (row >= split[0]) + half
-            line, counts, first = values[row, start:stop], weights[row, start:stop], _first_value(values, split, block)
-            for side in range(2):
-                _add_moments(line, counts, side == BACKGROUND, scale[0], first, moments[block, side])
-    levels, selected = np.empty((height, width), np.uint8), np.zeros((2, 2), np.int64)
-    cut = _adaptive_cut(moments, scale, rule)
-    everywhere = _select(values.reshape(-1), weights.reshape(-1), scale, cut, levels.reshape(-1), selected[OBJECT])
-    for mode in range(2):
-        selected[BACKGROUND, mode] = everywhere[mode] - selected[OBJECT, mode]
-    return levels, _in_unit_range(moments, scale), selected
-
-
-@kernel
-def _first_value(values: np.ndarray, split: tuple, block: int) -> float:
-    row, column = split[0] * (block // 2), split[1] * (block % 2)
-    return np.float64(values[min(row, values.shape[0] - 1), min(column, values.shape[1] - 1)])
-
-
 @summing_kernel
 def _add_moments(
-    values: np.ndarray, counts: np.ndarray, complement: bool, black: float, first: float, into: np.ndarray
+    values: np.ndarray,
+    objects: np.ndarray,
+    backgrounds: np.ndarray | None,
+    height: int,
+    width: int,
+    split_row: int,
+    split_column: int,
+    black: float,
+    firsts: tuple,
+    moments: np.ndarray,
 ) -> None:
-    count = total = squares = unevenness = 0.0
-    for index in range(len(values)):
-        value = np.float64(values[index])
-        weight = 1.0 - np.float64(counts[index]) if complement else np.float64(counts[index])
-        count += weight
-        total += weight * (value - black)
-        squares += weight * (value - black) * (value - black)
-        unevenness += weight * abs(value - first)
-    into[COUNT] += count
-    into[SUM] += total
-    into[SQUARES] += squares
-    into[UNEVENNESS] += unevenness
-
-
-@kernel
-def _in_unit_range(moments: np.ndarray, scale: tuple) -> np.ndarray:
-    span = scale[1] - scale[0]
-    for block in range(4):
+    for half_row in range(2 * height):
+        row, is_right = half_row >> 1, half_row & 1
+        block, middle = 2 * (row >= split_row) + is_right, row * width + min(split_column, width)
+        start, stop, first = (
+            middle if is_right else row * width,
+            (row + 1) * width if is_right else middle,
+            firsts[block],
+        )
         for side in range(2):
-            moments[block, side, SUM] /= span
-            moments[block, side, SQUARES] /= span * span
-    return moments
-
-
-@kernel
-def _adaptive_cut(moments: np.ndarray, scale: tuple, rule: tuple) -> float:
-    """The adaptive threshold selects the values that are more than this above black."""
-    black, white, slack, _ = scale
-    is_strict, blank_selects_everything, void_area = rule
-    count = total = 0.0
-    for group in range(8):
-        count += moments[group // 2, group % 2, COUNT]
-        total += moments[group // 2, group % 2, SUM]
-    if total == 0:
-        return -np.inf if blank_selects_everything else np.inf
-    twice_mean = 2 * total / (count - void_area)
-    if is_strict:
-        return twice_mean + min(slack, twice_mean * 1e-6)
-    reached = min(twice_mean, white - black)
-    return np.nextafter(reached - min(slack, reached * 1e-6), -np.inf)
+            count = total = squares = unevenness = 0.0
+            for index in range(uint64(start), uint64(stop)):
+                value, inside = np.float64(values[index]), np.float64(objects[index])
+                outside = 1.0 - inside if backgrounds is None else np.float64(backgrounds[index])
+                weight = inside if side == OBJECT else outside
+                count += weight
+                total += weight * (value - black)
+                squares += weight * (value - black) * (value - black)
+                unevenness += weight * abs(value - first)
+            at = uint64(8 * block + 4 * side)
+            moments[at + uint64(COUNT)] += count
+            moments[at + uint64(SUM)] += total
+            moments[at + uint64(SQUARES)] += squares
+            moments[at + uint64(UNEVENNESS)] += unevenness
 
 
 @kernel
 def _select(
-    values: np.ndarray, counts: np.ndarray, scale: tuple, cut: float, levels: np.ndarray, into: np.ndarray
-) -> tuple[np.int64, np.int64]:
-    """Find each value's level, and count what the adaptive and the binary threshold select.
-
-    `into` gets the totals of `counts`; the result is the number of values.
-    """
-    black, white, slack, divisor = scale
-    adaptive = binary = adaptive_values = binary_values = np.int64(0)
+    values: np.ndarray,
+    objects: np.ndarray,
+    backgrounds: np.ndarray | None,
+    black: float,
+    white: float,
+    slack: float,
+    divisor: float,
+    cut: float,
+    levels: np.ndarray,
+    counts: np.ndarray,
+) -> None:
+    """Find each value's level, and count what the adaptive and the binary threshold select."""
+    adaptive_inside = binary_inside = adaptive_outside = binary_outside = np.int64(0)
     steps = 255 / (white - black)
-    for index in range(len(values)):
-        value, count = np.float64(values[index]), np.int64(counts[index])
+    for index in range(uint64(len(values))):
+        value, inside = np.float64(values[index]), np.int64(objects[index])
+        outside = 1 - inside if backgrounds is None else np.int64(backgrounds[index])
         if divisor:
             # PySODMetrics' order of operations, whose rounding decides some levels.
             level = (value / divisor - black / divisor) / (white / divisor - black / divisor) * 255
@@ -214,21 +204,22 @@ def _select(
             level = (value - black + slack) * steps + 1e-9
             is_above_half = value - black - slack > (white - black) / 2
         levels[index] = np.int32(level)
-        adaptive_values += np.int64(value - black > cut)
-        binary_values += np.int64(is_above_half)
-        adaptive += count * np.int64(value - black > cut)
-        binary += count * np.int64(is_above_half)
-    into[0], into[1] = adaptive, binary
-    return adaptive_values, binary_values
+        adaptive_inside += inside * (value - black > cut)
+        adaptive_outside += outside * (value - black > cut)
+        binary_inside += inside * is_above_half
+        binary_outside += outside * is_above_half
+    counts[256], counts[257] = adaptive_outside, binary_outside
+    counts[258 + 256], counts[258 + 257] = adaptive_inside, binary_inside
 
 
 @kernel
-def _counts(histogram: np.ndarray, selected: np.ndarray) -> np.ndarray:
-    counts = np.empty((2, 258), np.uint32)
+def _add_curve(histograms: np.ndarray, levels: np.ndarray, by_class: np.ndarray, counts: np.ndarray) -> None:
+    """`levels` gives the threshold that each entry of a histogram reaches."""
+    for entry in range(len(by_class)):
+        side, raw = entry >> 8, entry & 255
+        for block in range(4):
+            by_class[uint64(entry)] += histograms[uint64((4 * side + block) * 256 + raw)]
+        counts[uint64(258 * side + levels[uint64(raw)])] += by_class[uint64(entry)]
     for side in range(2):
-        at_least = 0
-        for level in range(255, -1, -1):
-            at_least += histogram[side, level]
-            counts[side, level] = at_least
-        counts[side, 256], counts[side, 257] = selected[side, 0], selected[side, 1]
-    return counts
+        for level in range(258 * side + 254, 258 * side - 1, -1):
+            counts[uint64(level)] += counts[uint64(level + 1)]

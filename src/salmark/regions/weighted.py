@@ -10,9 +10,11 @@ from salmark.regions.distance import FAR, squared_distances
 from salmark.regions.mask import Mask, MaskPair
 
 _STRETCH = 256
+_LANES = 32
 _RADIUS = 3
 _TAPS = np.exp(-(np.arange(_RADIUS + 1) ** 2) / 50)
 _TAPS /= 2 * _TAPS.sum() - _TAPS[0]
+_TAP_0, _TAP_1, _TAP_2, _TAP_3 = _TAPS.tolist()
 
 # Fixed point holds nine digits in four bytes. At the edge of the distances' reach a weight is 2 − 3e-8.
 _ONE = 2**29
@@ -21,116 +23,121 @@ _WEIGHT_AT[0], _WEIGHT_AT[FAR] = 0, 2 * _ONE
 
 # The blur sees background only this near the object. Ties go to the lowest column, then row, as in SciPy.
 _NEAR = 2 * _RADIUS**2
-_OFFSETS = np.array(sorted((x * x + y * y, x, y) for x in range(-4, 5) for y in range(-4, 5)))
-_FIRST_OFFSET_AT = np.searchsorted(_OFFSETS[:, 0], np.arange(_NEAR + 1))
+_LENGTHS, _RIGHT, _DOWN = np.array(sorted((x * x + y * y, x, y) for x in range(-4, 5) for y in range(-4, 5))).T.copy()
+_FIRST_STEP_AT = np.searchsorted(_LENGTHS, np.arange(_NEAR + 1))
 
 
 class _Surroundings(NamedTuple):
-    weights: np.ndarray
-    """How much an error at each background pixel counts."""
+    distances: np.ndarray
     window: tuple[int, int, int, int]
     """Top, left, height and width of the object's box with the blur's margin; it may leave the image."""
     rim: np.ndarray
-    """For each background pixel near the object, its index in the window and its nearest object pixel's."""
+    """For each background pixel near the object, its index in the window and then its nearest object pixel's."""
+    runs: np.ndarray
+    """For each stretch of object, the index of its first pixel in the window and then its length."""
 
 
 def weighted_f(pair: MaskPair) -> float:
     area = pair.mask.area
     if area == 0:
         return 0.0
-    weights, window, rim = pair.mask.derived(_surroundings)
-    span = pair.white - pair.black
-    hits = area - _missed(pair.values, pair.mask.runs, window, rim, pair.white) / span
-    false_alarms = _weighted_sum(pair.values, weights, pair.black) / (span * _ONE)
+    distances, window, rim, runs = pair.mask.derived(_surroundings)
+    values, black, white = pair.values, pair.black, pair.white
+    missed = _missed(_in_window(values, window, white), window[3], rim, runs, white, np.empty(window[3] + 2 * _LANES))
+    hits = area - missed / (white - black)
+    false_alarms = _weighted_sum(values.ravel(), distances, _WEIGHT_AT, values.dtype.type(black)) / (
+        (white - black) * _ONE
+    )
     return max(0.0, 2 * hits / (area + hits + false_alarms))
 
 
 def _surroundings(mask: Mask) -> _Surroundings:
-    distances = squared_distances(mask.runs, *mask.shape)
-    weights, is_near = np.empty(distances.size, np.int32), np.empty(distances.size, bool)
-    _weigh(distances.reshape(-1), _WEIGHT_AT, weights, is_near)
-    return _Surroundings(weights, *_rim(mask.runs, distances, np.flatnonzero(is_near)))
+    distances = squared_distances(mask.runs, *mask.shape).view(np.uint16)
+    rows, starts, stops = mask.runs.T
+    top, left = int(rows[0]) - _RADIUS, int(starts.min()) - _RADIUS
+    height, width = int(rows[-1]) + 1 + _RADIUS - top, int(stops.max()) + _RADIUS - left
+    first = max(top, 0)
+    near = np.flatnonzero(distances[first : top + height] - np.uint16(1) < _NEAR) + first * mask.shape[1]
+    rim, runs = np.empty(2 * len(near), np.uint32), np.empty(2 * len(rows), np.uint64)
+    count = _rim(distances.ravel(), *mask.shape, near, top, left, width, rim)
+    runs[::2], runs[1::2] = (rows - top) * width + starts - left, stops - starts
+    return _Surroundings(distances.ravel(), (top, left, height, width), rim[:count], runs)
+
+
+def _in_window(values: np.ndarray, window: tuple[int, int, int, int], white: float) -> np.ndarray:
+    """Flat, with room to read past its end. Outside the image the error is 0, which is to say that the map is white."""
+    top, left, height, width = window
+    flat = np.full(height * width + _LANES, values.dtype.type(white))
+    seen = values[max(top, 0) : top + height, max(left, 0) : left + width]
+    flat[:-_LANES].reshape(height, width)[max(-top, 0) :, max(-left, 0) :][: len(seen), : seen.shape[1]] = seen
+    return flat
 
 
 @kernel
-def _weigh(distances: np.ndarray, weight_at: np.ndarray, weights: np.ndarray, is_near: np.ndarray) -> None:
-    """Look up the weights, except on the many stretches that lie wholly inside the object or out of its reach."""
-    for start in range(0, len(distances), _STRETCH):
-        first, stop = uint64(start), uint64(min(start + _STRETCH, len(distances)))
-        differences = np.int16(0)
-        for index in range(first, stop):
-            differences |= np.int16(distances[index] ^ distances[first])
-            is_near[index] = np.uint16(distances[index] - 1) < _NEAR
-        if differences:
-            for index in range(first, stop):
-                weights[index] = weight_at[np.uint16(distances[index])]
-        else:
-            weight = weight_at[distances[first]]
-            for index in range(first, stop):
-                weights[index] = weight
-
-
-@kernel
-def _rim(runs: np.ndarray, distances: np.ndarray, near: np.ndarray) -> tuple:
-    height, width = distances.shape
-    left, right = width, 0
-    for index in range(len(runs)):
-        left, right = min(left, runs[index, 1] - _RADIUS), max(right, runs[index, 2] + _RADIUS)
-    top, bottom = runs[0, 0] - _RADIUS, runs[len(runs) - 1, 0] + 1 + _RADIUS
-    rim = np.empty((len(near), 2), np.uint32)
+def _rim(
+    distances: np.ndarray, height: int, width: int, near: np.ndarray, top: int, left: int, across: int, rim: np.ndarray
+) -> int:
+    """Returns how much of `rim` is filled. `across` is the window's width."""
     count = row = 0
-    for index in near:
+    for place in range(len(near)):
+        index = near[place]
         while index >= (row + 1) * width:
             row += 1
-        column = index - row * width
-        if not (top <= row < bottom and left <= column < right):
-            continue
-        for offset in range(_FIRST_OFFSET_AT[distances[row, column]], len(_OFFSETS)):
-            x, y = column + _OFFSETS[offset, 1], row + _OFFSETS[offset, 2]
-            if 0 <= x < width and 0 <= y < height and distances[y, x] == 0:
-                rim[count, 0] = (row - top) * (right - left) + column - left
-                rim[count, 1] = (y - top) * (right - left) + x - left
-                count += 1
+        column, step = index - row * width, _FIRST_STEP_AT[distances[uint64(index)]]
+        while uint64(column - left) < uint64(across):
+            x, y = column + _RIGHT[uint64(step)], row + _DOWN[uint64(step)]
+            if uint64(x) < uint64(width) and uint64(y) < uint64(height) and distances[uint64(y * width + x)] == 0:
+                rim[uint64(count)] = (row - top) * across + column - left
+                rim[uint64(count + 1)] = (y - top) * across + x - left
+                count += 2
                 break
-    return (top, left, bottom - top, right - left), rim[:count]
+            step += 1
+    return count
 
 
 @summing_kernel
-def _weighted_sum(values: np.ndarray, weights: np.ndarray, black: float) -> float:
-    flat = values.reshape(-1)
+def _weighted_sum(values: np.ndarray, distances: np.ndarray, weight_at: np.ndarray, black: float) -> float:
+    """Most stretches are black or lie in the object, and need no weights."""
     total = 0.0
-    for index in range(len(flat)):
-        total += (np.float64(flat[index]) - black) * np.float64(weights[index])
+    for start in range(0, len(values), _STRETCH):
+        first, stop = uint64(start), uint64(min(start + _STRETCH, len(values)))
+        counts = False
+        for index in range(first, stop):
+            counts |= (values[index] != black) & (distances[index] != 0)
+        if counts:
+            for index in range(first, stop):
+                total += (np.float64(values[index]) - black) * np.float64(weight_at[distances[index]])
     return total
 
 
 @summing_kernel
-def _missed(values: np.ndarray, runs: np.ndarray, window: tuple, rim: np.ndarray, white: float) -> float:
+def _missed(
+    window: np.ndarray, width: int, rim: np.ndarray, runs: np.ndarray, white: float, blurred_down: np.ndarray
+) -> float:
     """Sum, over the object, the lesser of each pixel's error and the blurred error around it."""
-    top, left, height, width = window
-    # Outside the image the error is 0, which is to say that the map is white.
-    spread = np.full(height * width, white, values.dtype)
-    start, stop = max(left, 0), min(left + width, values.shape[1])
-    for row in range(max(top, 0), min(top + height, values.shape[0])):
-        for column in range(uint64(stop - start)):
-            spread[uint64((row - top) * width + start - left) + column] = values[row, uint64(start) + column]
-    for index in range(len(rim)):
-        spread[rim[index, 0]] = spread[rim[index, 1]]
-    blurred_down = np.empty(width)
+    one, two, three, down = uint64(1), uint64(2), uint64(3), uint64(width)
+    for index in range(uint64(len(rim) // 2)):
+        window[rim[two * index]] = window[rim[two * index + one]]
     missed = 0.0
-    for index in range(len(runs)):
-        length = runs[index, 2] - runs[index, 1]
-        first = (runs[index, 0] - top) * width + runs[index, 1] - left - _RADIUS
-        for column in range(uint64(length + 2 * _RADIUS)):
-            error = _TAPS[0] * (white - spread[uint64(first) + column])
-            for step in range(1, _RADIUS + 1):
-                above, below = uint64(first - step * width) + column, uint64(first + step * width) + column
-                error += _TAPS[step] * (2 * white - (np.float64(spread[above]) + np.float64(spread[below])))
-            blurred_down[column] = error
-        for column in range(uint64(length)):
-            error = _TAPS[0] * blurred_down[column + uint64(_RADIUS)]
-            for step in range(1, _RADIUS + 1):
-                before, after = column + uint64(_RADIUS - step), column + uint64(_RADIUS + step)
-                error += _TAPS[step] * (blurred_down[before] + blurred_down[after])
-            missed += min(error, white - spread[uint64(first + _RADIUS) + column])
+    for index in range(uint64(len(runs) // 2)):
+        first, length = runs[two * index], runs[two * index + one]
+        # Whole vectors are faster than a remainder, though they do more.
+        for column in range(uint64((length + uint64(2 * _RADIUS + _LANES - 1)) // uint64(_LANES) * uint64(_LANES))):
+            at = first + column - three
+            blurred_down[column] = (
+                _TAP_0 * (white - window[at])
+                + _TAP_1 * (white - window[at - down] + (white - window[at + down]))
+                + _TAP_2 * (white - window[at - two * down] + (white - window[at + two * down]))
+                + _TAP_3 * (white - window[at - three * down] + (white - window[at + three * down]))
+            )
+        for column in range(length):
+            at = column + three
+            error = (
+                _TAP_0 * blurred_down[at]
+                + _TAP_1 * (blurred_down[at - one] + blurred_down[at + one])
+                + _TAP_2 * (blurred_down[at - two] + blurred_down[at + two])
+                + _TAP_3 * (blurred_down[at - three] + blurred_down[at + three])
+            )
+            own = white - window[first + column]
+            missed += error if error < own else own
     return missed
