@@ -16,7 +16,8 @@ from support import blob, write_dataset
 import salmark
 from salmark.report.figures import fonts
 from salmark.report.figures.canvas import Canvas, saved
-from salmark.report.figures.standard import all_figures, drawing_files
+from salmark.report.figures.files import drawing_files
+from salmark.report.figures.standard import all_figures
 
 
 @pytest.fixture
@@ -105,7 +106,7 @@ def test_an_unknown_highlight_is_refused(hostile):
 
 def test_a_second_process_draws_the_same_curves(twenty):
     run = dataclasses.replace(twenty._run, datasets=twenty._run.datasets[:2], shown=["mae"])
-    with drawing_files(run, {}, None, ["svg"], None) as files:
+    with drawing_files(run, dict, None, ["svg"], None) as files:
         drawn = files()
     with Canvas.of(run).styled():
         assert drawn["pr", "svg"] == saved(all_figures(run, {}, None)["pr"], "svg")

@@ -16,7 +16,7 @@ from salmark.api.results import Results
 from salmark.api.saved_runs import load
 from salmark.core.options import Location
 from salmark.errors import SalmarkError
-from salmark.report.figures.standard import drawing_files
+from salmark.report.figures.files import drawing_files
 from salmark.report.scores.gallery import Gallery
 from salmark.report.serving import Application
 from salmark.report.viewing import Viewing
@@ -83,7 +83,7 @@ def view(run: Results | Location, *, port: int = 0, no_browser: bool = False) ->
     """
     document = (run if isinstance(run, Results) else load(run))._document
     shown = document.run
-    with drawing_files(shown, document.figures(), None, ["svg"], 1) as figure_files:
+    with drawing_files(shown, document.figures, None, ["svg"], 1) as figure_files:
         drawings = {name: content for (name, _), content in figure_files().items()}
     gallery = Gallery(shown, document.pictures) if shown.datasets else None
     page = document.page(

@@ -8,6 +8,7 @@ import sys
 
 from salmark.cli.stopping import stopping_on_signals
 from salmark.errors import SalmarkError
+from salmark.parallel.garbage import collect_seldom
 
 
 def main() -> None:
@@ -29,6 +30,7 @@ def main() -> None:
 
 
 def _prepare_process() -> None:
+    collect_seldom()
     # Work is shared among processes, so the libraries' own threads would only compete with them.
     for variable in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(variable, "1")

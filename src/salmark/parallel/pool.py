@@ -13,6 +13,8 @@ from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from salmark.parallel.garbage import collect_seldom
+
 ONE_THREAD_EACH = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
 )
@@ -86,6 +88,8 @@ def _stop(pool: Any, processes: list[Any]) -> None:
 
 def _serve(parent_id: int) -> None:
     import psutil
+
+    collect_seldom()
 
     def leave_with_parent() -> None:
         try:

@@ -7,7 +7,7 @@ the others start.
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -57,7 +57,7 @@ def run_chunks(
     `seconds` is a rough time for all chunks on one core, and `memory` the bytes that one chunk needs.
     Close the iterator to stop early.
     """
-    try:
+    with _explaining_faults():
         if is_dask(compute.executor):
             yield from _on_cluster(function, chunks, Cluster(compute.executor))
         elif compute.executor is not None:
@@ -68,6 +68,30 @@ def run_chunks(
                 yield from _beside_pool(function, chunks, pool, others, watch)
         else:
             yield from enumerate(map(function, chunks))
+
+
+@contextmanager
+def run_aside(function: Callable[[], Result], workers: int | None, seconds: float) -> Iterator[Callable[[], Result]]:
+    """Start it in another process if that pays, and yield a function that returns its result."""
+    if process_count(workers if workers == 1 else None, seconds, 0) == 1:
+        yield function
+        return
+    with local_pool(1) as (pool, watch):
+        running = {pool.submit(function): 0}
+
+        def result() -> Result:
+            with _explaining_faults():
+                while not (finished := list(_finished(running))):
+                    watch()
+            return finished[0][1]
+
+        yield result
+
+
+@contextmanager
+def _explaining_faults() -> Iterator[None]:
+    try:
+        yield
     except BrokenExecutor as error:
         raise SalmarkError(
             "A worker process was killed, most often for lack of memory, so there is no result. "

@@ -3,21 +3,18 @@
 from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import polars as pl
 
 from salmark.atomic import Content, replace_files
 from salmark.report.destination import EVERY_FILE, FIGURE_FORMATS, check_destination
 from salmark.report.escaping import FORMULA_START
+from salmark.report.figures.files import FigureFiles, drawing_files
 from salmark.report.formats.workbook import as_workbook
 from salmark.report.scores import gallery
 from salmark.report.scores.document import RunDocument
 from salmark.report.scores.tables import score_table
 from salmark.runs.storage import run_files
-
-if TYPE_CHECKING:
-    from salmark.report.figures.standard import FigureFiles
 
 _ROWS_AT_ONCE = 5000
 # Excel reads a CSV as UTF-8 only if it starts with a byte order mark.
@@ -26,14 +23,12 @@ _BYTE_ORDER_MARK = "\ufeff"
 
 def write_folder(document: RunDocument, folder: Path, highlight: str | None, workers: int | None) -> None:
     """Write the page, the tables, the figures and the saved run."""
-    from salmark.report.figures.standard import drawing_files
-
     run = document.run
     origins = [origin for dataset in document.whole.datasets if dataset.plan for origin in dataset.origins]
     check_destination(
         folder, (location for item in origins for part in (item.truth, item.maps) for location in part.values())
     )
-    with drawing_files(run, document.figures(), highlight, FIGURE_FORMATS, workers) as figure_files:
+    with drawing_files(run, document.figures, highlight, FIGURE_FORMATS, workers) as figure_files:
         replace_files(folder, EVERY_FILE, _files(document, folder, figure_files))
 
 
@@ -62,7 +57,7 @@ def _csv(frame: pl.DataFrame) -> Iterator[bytes]:
 
 
 def _files(
-    document: RunDocument, folder: Path, figure_files: Callable[[], "FigureFiles"]
+    document: RunDocument, folder: Path, figure_files: Callable[[], FigureFiles]
 ) -> Iterator[tuple[str, Content]]:
     run, tables = document.run, []
     for name, content in _tables(document):

@@ -1,6 +1,5 @@
 """What all figures share: type, a look for each model, layout in inches, and saving."""
 
-import gc
 import io
 import logging
 import warnings
@@ -16,6 +15,7 @@ from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 
 from salmark.errors import some, unknown_choice
+from salmark.parallel.garbage import collecting_seldom
 from salmark.report.escaping import printable
 from salmark.report.figures.fonts import fonts_for
 from salmark.runs.run import Run
@@ -30,6 +30,8 @@ _COLOURS = (BLUE, VERMILION, "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#66666
 _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2)), (0, (8, 3)), (0, (4, 1, 1, 1, 1, 1)))
 _MARKERS = "os^DvPX<>ph"
 _LONGEST_NAME = 36
+_BELOW, _BESIDE = 0.2, 0.36
+"""How far an axis' label stands from its panel, in inches."""
 
 _STYLE: dict[Any, Any] = {
     "font.size": FONT_SIZE,
@@ -86,10 +88,15 @@ class Canvas:
             "font.family": self._fonts.families,
             "pdf.fonttype": 42 if self._fonts.are_truetype else 3,
         }
-        with matplotlib.rc_context(), _quiet_fonts():
+        with matplotlib.rc_context(), _quiet_fonts(), collecting_seldom():
             matplotlib.rcdefaults()
             matplotlib.rcParams.update(_STYLE | fonts)
             yield
+
+    def files(self, figures: Iterable[tuple[str, Figure]], formats: Sequence[str]) -> dict[tuple[str, str], bytes]:
+        """By the figure's name and the format."""
+        with self.styled():
+            return {(name, suffix): saved(figure, suffix) for name, figure in figures for suffix in formats}
 
     def label(self, name: str) -> str:
         if len(name) > _LONGEST_NAME:
@@ -136,6 +143,9 @@ def add_panel(figure: Figure, left: float, top: float, width: float, height: flo
         (left / full_width, 1 - (top + height) / full_height, width / full_width, height / full_height)
     )
     axes.tick_params(length=2, width=0.6, pad=2, labelsize=FONT_SIZE - 0.5)
+    # Left to find these places, Matplotlib would lay out all ticks once more for each file.
+    axes.xaxis.set_label_coords(0.5, -_BELOW / height)
+    axes.yaxis.set_label_coords(-_BESIDE / width, 0.5)
     return axes
 
 
@@ -146,15 +156,7 @@ def add_text(figure: Figure, left: float, top: float, text: str, **style: Any) -
 
 def saved(figure: Figure, suffix: str) -> bytes:
     output = io.BytesIO()
-    was_collecting = gc.isenabled()
-    # Embedding a font makes so many objects that the collector, left to itself, would take a fifth of the time.
-    gc.disable()
-    try:
-        figure.savefig(output, format=suffix, **_SAVING[suffix])
-    finally:
-        if was_collecting:
-            gc.collect(0)
-            gc.enable()
+    figure.savefig(output, format=suffix, **_SAVING[suffix])
     return output.getvalue()
 
 

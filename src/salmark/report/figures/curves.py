@@ -65,7 +65,7 @@ def curve_figure(canvas: Canvas, datasets: Sequence[Dataset], kind: Kind) -> Fig
             cell_height - 0.58,
         )
         axes.set(title=canvas.label(name), xlabel=kind.x_label, ylabel=kind.y_label)
-        _draw(canvas, axes, lines)
+        _draw(canvas, axes, lines, 8 if columns < 3 else 5)
     canvas.add_legend(figure, models, loc="upper center", ncols=legend_columns)
     return figure
 
@@ -81,7 +81,7 @@ def _lines(dataset: Dataset, kind: Kind) -> Iterator[tuple[str, Points]]:
             yield model, (x[is_defined], y[is_defined])
 
 
-def _draw(canvas: Canvas, axes: Axes, lines: dict[str, Points]) -> None:
+def _draw(canvas: Canvas, axes: Axes, lines: dict[str, Points], most_steps: int) -> None:
     extents = [np.ptp(np.concatenate(values)) or 1 for values in zip(*lines.values(), strict=True)]
     for index, (model, (x, y)) in enumerate(lines.items()):
         # Markers are spread by length along the line, and staggered so that those of close lines stay apart.
@@ -92,4 +92,4 @@ def _draw(canvas: Canvas, axes: Axes, lines: dict[str, Points]) -> None:
     axes.margins(0.02, 0.04)
     axes.grid(True)
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(8 if axis is axes.yaxis else 6, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(most_steps if axis is axes.yaxis else 6, steps=[1, 2, 5, 10]))
