@@ -75,7 +75,7 @@ def _each(
     chosen = pair.chosen if where is None else pair.chosen & where(human)[:, None] & where(predicted)
     pairs = np.empty((np.count_nonzero(chosen), 2), np.int64)
     pairs[:, 0], pairs[:, 1] = chosen.nonzero()
-    return kernel(rows_of(human), human.starts, rows_of(predicted), predicted.starts, pairs, *arguments)
+    return kernel((rows_of(human), human.starts, rows_of(predicted), predicted.starts), pairs, *arguments)
 
 
 def _mean(values: np.ndarray) -> Any:

@@ -1,14 +1,21 @@
-"""The loops over pairs of scanpaths.
-
-Each takes the rows and starts of the human scanpaths, those of the predicted ones, and for each pair the numbers of
-its two scanpaths. It returns a row for each pair.
-"""
+"""The loops over pairs of scanpaths. Each returns a row for each pair."""
 
 import math
 
 import numpy as np
 
 from salmark.jit import kernel
+
+Paths = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+"""The rows and starts of the human scanpaths, and those of the predicted ones."""
+
+
+@kernel
+def _rows(paths: Paths, pair: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A pair holds the number of a human scanpath and that of a predicted one."""
+    first, first_starts, second, second_starts = paths
+    p, q = pair[0], pair[1]
+    return first[first_starts[p] : first_starts[p + 1]], second[second_starts[q] : second_starts[q + 1]]
 
 
 @kernel
@@ -32,25 +39,16 @@ def _least_sums(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def warping_distances(
-    first: np.ndarray, first_starts: np.ndarray, second: np.ndarray, second_starts: np.ndarray, pairs: np.ndarray
-) -> np.ndarray:
+def warping_distances(paths: Paths, pairs: np.ndarray) -> np.ndarray:
     found = np.empty(len(pairs))
     for pair in range(len(pairs)):
-        p, q = pairs[pair, 0], pairs[pair, 1]
-        a, b = first[first_starts[p] : first_starts[p + 1]], second[second_starts[q] : second_starts[q + 1]]
+        a, b = _rows(paths, pairs[pair])
         found[pair] = _least_sums(a, b)[len(a), len(b)]
     return found
 
 
 @kernel
-def saccade_differences(
-    first: np.ndarray,
-    first_starts: np.ndarray,
-    second: np.ndarray,
-    second_starts: np.ndarray,
-    pairs: np.ndarray,
-) -> np.ndarray:
+def saccade_differences(paths: Paths, pairs: np.ndarray) -> np.ndarray:
     """The medians, over aligned saccades, of the differences in vector, direction, length, position and duration.
 
     A row is a fixation's outgoing saccade: its vector, heading and length, then the fixation's x, y and duration.
@@ -58,8 +56,8 @@ def saccade_differences(
     """
     found = np.empty((len(pairs), 5))
     for pair in range(len(pairs)):
-        p, q = pairs[pair, 0], pairs[pair, 1]
-        a, b = first[first_starts[p] : first_starts[p + 1] - 1], second[second_starts[q] : second_starts[q + 1] - 1]
+        a, b = _rows(paths, pairs[pair])
+        a, b = a[:-1], b[:-1]
         sums, ordered = _least_sums(a, b), np.empty((5, len(a) + len(b)))
         i, j, count, is_timed = len(a) - 1, len(b) - 1, 0, True
         while i >= 0:
@@ -96,16 +94,7 @@ def saccade_differences(
 
 
 @kernel
-def alignments(
-    first: np.ndarray,
-    first_starts: np.ndarray,
-    second: np.ndarray,
-    second_starts: np.ndarray,
-    pairs: np.ndarray,
-    match: float,
-    farthest: float,
-    gap: float,
-) -> np.ndarray:
+def alignments(paths: Paths, pairs: np.ndarray, match: float, farthest: float, gap: float) -> np.ndarray:
     """The best global alignment of two strings of cells, over the longer string's length and as it is.
 
     A row is a cell's column and row, and how often it repeats. Two cells score `match` less their distance, which
@@ -113,8 +102,7 @@ def alignments(
     """
     found = np.empty((len(pairs), 2))
     for pair in range(len(pairs)):
-        p, q = pairs[pair, 0], pairs[pair, 1]
-        a, b = first[first_starts[p] : first_starts[p + 1]], second[second_starts[q] : second_starts[q + 1]]
+        a, b = _rows(paths, pairs[pair])
         height = width = 0
         for j in range(len(b)):
             width += int(b[j, 2])
@@ -141,13 +129,10 @@ def alignments(
 
 
 @kernel
-def embedding_similarities(
-    first: np.ndarray, first_starts: np.ndarray, second: np.ndarray, second_starts: np.ndarray, pairs: np.ndarray
-) -> np.ndarray:
+def embedding_similarities(paths: Paths, pairs: np.ndarray) -> np.ndarray:
     found = np.empty(len(pairs))
     for pair in range(len(pairs)):
-        p, q = pairs[pair, 0], pairs[pair, 1]
-        a, b = first[first_starts[p] : first_starts[p + 1]], second[second_starts[q] : second_starts[q + 1]]
+        a, b = _rows(paths, pairs[pair])
         distances, windows = np.empty((len(b), len(a))), np.empty((len(b), len(a)))
         for j in range(len(b)):
             for i in range(len(a)):

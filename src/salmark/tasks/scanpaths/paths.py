@@ -21,7 +21,7 @@ class Scanpaths:
     points: np.ndarray
     """Rows of x, y and the duration, which is NaN if it is unknown."""
     starts: np.ndarray
-    """Each scanpath's first row, and then the number of rows. None is empty."""
+    """Each scanpath's first row, and then the number of rows. No scanpath is empty."""
     observers: Sequence[str] | None
     """For each scanpath, whose it is."""
     shape: Shape
