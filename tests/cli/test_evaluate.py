@@ -5,10 +5,12 @@ import subprocess
 import sys
 
 import pytest
+from click.testing import CliRunner
 from rich.cells import cell_len
 from support import salmark_command, salmark_json, write_dataset
 
 import salmark
+from salmark.cli.app import app
 from salmark.tasks import TASKS
 
 
@@ -103,3 +105,18 @@ def test_a_mistyped_highlight_is_refused_before_any_file_is_read(folders, tmp_pa
     options = ["--masks", masks, "--out", tmp_path / "run", "--highlight", "god"]
     assert "Did you mean 'good'" in salmark_command(command, *maps.values(), *options, status=2).stderr
     assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.lowest
+@pytest.mark.parametrize(
+    ("typed", "status", "words"),
+    [
+        ("--measures mae --measures max_f --measures mae --format csv", 0, [",mae,", ",max_f,"]),
+        ("--masks other", 2, ["--masks takes one value"]),
+        ("--measures mae, max_f", 2, ["without spaces"]),
+        ("--metrics mae", 2, ["Did you mean --measures"]),
+    ],
+)
+def test_no_typed_value_is_dropped(arguments, typed, status, words):
+    finished = CliRunner().invoke(app, [*map(str, arguments), "--workers", "1", *typed.split()])
+    assert (finished.exit_code, [word for word in words if word not in finished.output]) == (status, [])

@@ -24,4 +24,4 @@ from salmark.version import __version__
 )
 @click.version_option(__version__, message="salmark %(version)s")
 def app() -> None:
-    """Score saliency models against object masks or eye fixations, test the differences, and rank the models."""
+    """Score saliency models against masks, fixations, scanpaths, mattes or objects in video, and compare them."""

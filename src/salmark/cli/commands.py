@@ -13,9 +13,24 @@ from salmark.core.options import Option, flag_of, literals_of, options_in
 Section = dict[click.Option, str]
 """Options, with their heading in the help."""
 
+_OTHER_SPELLINGS = {"--metric": "--measures", "--metrics": "--measures", "--gt": "--masks"}
 
-def option(name: str, metavar: str, text: str, **settings: Any) -> click.Option:
-    return click.Option([name], metavar=metavar, help=text, **settings)
+
+def option(name: str, metavar: str, text: str, *, repeats: bool = False, **settings: Any) -> click.Option:
+    callback = None if repeats else _as_one
+    return click.Option([name], metavar=metavar, help=text, multiple=True, callback=callback, **settings)
+
+
+def _as_one(context: click.Context, parameter: click.Parameter, values: tuple[Any, ...]) -> Any:
+    """Click would keep the last of several values, and drop the others in silence. Lists are joined."""
+    distinct = list(dict.fromkeys(values))
+    if "," not in (parameter.metavar or ""):
+        if len(distinct) > 1:
+            raise click.UsageError(f"{parameter.opts[0]} takes one value, but is given {len(distinct)}. Keep one.")
+        return next(iter(distinct), None)
+    if any(text.endswith((",", "，")) for text in distinct):
+        raise click.UsageError(f"{parameter.opts[0]} ends with a comma. Write its list without spaces.")
+    return ",".join(distinct) if distinct else None
 
 
 def flag(name: str, text: str) -> click.Option:
@@ -45,7 +60,7 @@ def _derived(name: str, hint: Any, declared: Option) -> click.Option:
     types = {hint, *get_args(hint)}
     number = next((kind for kind in (int, float) if kind in types and str not in types), None)
     return option(
-        flag_of(name), declared.metavar or "|".join(literals_of(hint)), text, type=number, multiple=declared.repeats
+        flag_of(name), declared.metavar or "|".join(literals_of(hint)), text, type=number, repeats=declared.repeats
     )
 
 
@@ -73,6 +88,15 @@ class _Command(click.Command):
         super().__init__(*arguments, **settings)
         self.titles = titles
         self.short_help = (self.help or "").partition("\n")[0]
+
+    def parse_args(self, context: click.Context, arguments: list[str]) -> list[str]:
+        try:
+            return super().parse_args(context, arguments)
+        except click.NoSuchOption as error:
+            meant = _OTHER_SPELLINGS.get(error.option_name)
+            if not any(meant in parameter.opts for parameter in self.params):
+                raise
+            raise click.UsageError(f"No such option {error.option_name}. Did you mean {meant}?", context) from None
 
     def invoke(self, context: click.Context) -> Any:
         # So each default stands once, in the Python API.

@@ -18,7 +18,12 @@ from salmark.cli.output import show
         "Test",
         option("--model", "NEW", "The model to test.", required=True),
         option("--against", "OLD", "The model that it must match.", required=True),
-        option("--margin", "MEASURE=LOSS,...", "The largest loss that does not matter.", required=True),
+        option(
+            "--margin",
+            "MEASURE=LOSS,...",
+            "The largest loss that does not matter, in the measure's unit.",
+            required=True,
+        ),
     ),
     derived("Test", GateOptions),
     shared.FORMAT,
@@ -27,6 +32,7 @@ from salmark.cli.output import show
 def gate(runs: tuple[Path, ...], output_format: str, **options: Any) -> None:
     """Test that a model is no worse than another, for continuous integration.
 
+    RUNS are folders that salmark evaluate --out wrote. NEW and OLD are the names of two models in them.
     The status is 0 if that is shown for every margin on every data set, 1 if not, and 2 for bad input.
 
     \b

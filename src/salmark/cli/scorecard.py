@@ -44,7 +44,7 @@ def scorecard(
     \b
     salmark scorecard it gbvs rc mylab.net:predict --images photos --masks gt --out run
     salmark scorecard sr maps/DSS --images photos --fixations gaze.csv --sigma 24 --cards cards.toml
-    salmark scorecard --published figures.csv
+    salmark scorecard --published papers.csv
     """
     check_scorecard_out(out, highlight, models, options)
     # What a user's model prints must not end up in the JSON.
