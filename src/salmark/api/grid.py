@@ -85,7 +85,8 @@ def grid(run: Results | Location, *, out: Location | None = None, **options: Unp
         if path:
             refuse_inside(path, plan.locations)
         scene = Scene(plan, whole.protocol, image)
-        if changed := changes(whole, dataset, row, scene.truth, {model: scene.prediction(model) for model in present}):
+        predictions = {model: scene.prediction(model) for model in present}
+        if changed := changes(whole, dataset, plan, row, scene.truth, predictions):
             raise SalmarkError(f"The file of {some(changed)} for {image} has changed since the run. Evaluate again.")
         labels[scene] = {
             model: number(dataset.models[model].scores[measure.name].per_image[row], whole.layout.decimals)

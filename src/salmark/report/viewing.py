@@ -68,7 +68,7 @@ class Viewing:
     def check(self, place: int, row: int) -> dict[str, Any]:
         scene = self._scene(place, row)[0]
         predictions = {model: scene.prediction(model) for model in self._models(place, scene)}
-        changed = changes(self.run, self.run.wholes[place], row, scene.truth, predictions)
+        changed = changes(self.run, self.run.wholes[place], scene.plan, row, scene.truth, predictions)
         warning = (
             f"The file of {some(changed)} has changed since the run, so the scores are not those of these pictures."
         )

@@ -4,9 +4,9 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from salmark.core.accumulator import score_alone
+from salmark.core.accumulator import Accumulator, score_alone
 from salmark.core.dataset import Dataset
-from salmark.core.options import Options
+from salmark.core.options import TRUTH, Options
 from salmark.core.origin import Origin
 from salmark.core.pair import Truth
 from salmark.core.plan import Plan
@@ -40,25 +40,44 @@ def reopen(run: Run, dataset: Dataset, defaults: Options) -> tuple[Plan | None, 
     return plan, problems
 
 
-def changes(run: Run, dataset: Dataset, row: int, truth: Truth, predictions: dict[str, Any]) -> list[str]:
+def changes(run: Run, dataset: Dataset, plan: Plan, row: int, truth: Truth, predictions: dict[str, Any]) -> list[str]:
     """Whose files for this image are no longer the ones that were scored. A map shows that by its score."""
     if truth.digest().hex() != dataset.digests[row]:
         return ["the truth"]
     known = [run.task.measures.get(item.name) for item in run.measures if not (item.at_peak or item.is_outdated)]
-    simple = [item for item in known if item and {"points", "density"}.issuperset(item.requires)]
-    settings, changed = Settings(run.task, run.protocol, sorted(simple, key=lambda item: item.effort)[:2]), []
-    for model, values in predictions.items():
+    simple = [item for item in known if item and {"points", "density", "clip"}.issuperset(item.requires)]
+    settings = Settings(run.task, run.protocol, sorted(simple, key=lambda item: item.effort)[:2])
+
+    def differs(model: str, scores: dict[str, float]) -> bool:
         stored = dataset.models[model].scores
-        for name, score in (
-            score_alone(settings, values, truth, model).items() if dataset.seed_count(model) == 1 else ()
-        ):
-            if (
-                name in stored
-                and not math.isnan(before := stored[name].per_image[row])
-                and not math.isclose(score, before, rel_tol=1e-6, abs_tol=1e-7)
-            ):
-                changed.append(model)
-    return list(dict.fromkeys(changed))
+        return any(
+            not math.isnan(before := stored[name].per_image[row])
+            and not math.isclose(scores[name], before, rel_tol=1e-6, abs_tol=1e-7)
+            for name in scores.keys() & stored.keys()
+        )
+
+    # A frame alone mostly gives its stored score. Only where it does not is its whole clip read.
+    return [
+        model
+        for model, values in predictions.items()
+        if dataset.seed_count(model) == 1
+        and differs(model, score_alone(settings, values, truth, model))
+        and ("clip" not in settings.needs or differs(model, _scored_in_clip(settings, dataset, plan, row, model)))
+    ]
+
+
+def _scored_in_clip(settings: Settings, dataset: Dataset, plan: Plan, row: int, model: str) -> dict[str, float]:
+    clips, source = dataset.clips or dataset.images, plan.maps[model]
+    frames = [image for image, clip in zip(dataset.images, clips, strict=True) if clip == clips[row]]
+    if gone := set(frames).difference(source.files.keys() & plan.images):
+        raise SalmarkError(f"A file of {some(sorted(gone))} has gone since the run. Put it back, or evaluate again.")
+    accumulator = Accumulator(settings, len(frames))
+    for place, frame in enumerate(frames):
+        truth = plan.truth.load(frame, settings.protocol)[0]
+        accumulator.add_truth(place, truth)
+        accumulator.add_map(place, model, source.read(frame, truth.shape)[0], truth, source.files[frame])
+    scores = accumulator.dataset(dataset.name, frames, [clips[row]] * len(frames)).models[model].scores
+    return {name: found.per_image[frames.index(dataset.images[row])] for name, found in scores.items()}
 
 
 def _planned(run: Run, dataset: Dataset, origin: Origin, defaults: Options, problems: list[str]) -> Plan:
@@ -74,7 +93,7 @@ def _planned(run: Run, dataset: Dataset, origin: Origin, defaults: Options, prob
         name: value for name, value in (origin.options | origin.truth).items() if name in allowed and name not in gone
     }
     for name in ("map_kind", "correct"):
-        options[name] = [text for text in options.get(name, ()) if text.rpartition("=")[0] in ("", "truth", *maps)]
+        options[name] = [text for text in options.get(name, ()) if text.rpartition("=")[0] in ("", TRUTH, *maps)]
     options = {**defaults, **options, "protocol": run.protocol, "missing": "common", "as_given": True}
     (plan,) = plan_run(maps, options, [], lambda settings: replace(settings, measures=[]))[1]
     plan.truth.resume(_thawed(dataset.reading))

@@ -214,6 +214,18 @@ def test_a_saved_run_shows_each_object_in_a_grey_of_its_own(tmp_path):
     assert counts[1:255].max() / counts[0] == pytest.approx(24 / (192 - 24 - 25), rel=0.1)
 
 
+@pytest.mark.parametrize("protocol", ["standard", "unsupervised", "davis2016"])
+def test_the_grid_notices_a_changed_prediction_and_no_other(tmp_path, protocol):
+    ours, truth = clip()
+    # On this frame alone, the best assignment is not that of the clip.
+    ours[2] = np.array([0, 2, 1], np.uint8)[ours[2]]
+    scored(tmp_path, ours, truth, protocol=protocol).save(tmp_path / "run", report=False)
+    assert salmark.grid(tmp_path / "run", pick="a/00002").get_label() == "Rows: a/00002."
+    with_palette(truth[2]).save(tmp_path / "ours" / "a" / "00002.png")
+    with pytest.raises(salmark.SalmarkError, match="file of ours for a/00002 has changed"):
+        salmark.grid(tmp_path / "run", pick="a/00002")
+
+
 def test_three_real_clips(data):
     results = salmark.evaluate(data / "davis" / "osvos", objects=data / "davis" / "truth", by="subfolder")
     expected = {
