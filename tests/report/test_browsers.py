@@ -3,6 +3,8 @@
 import http.client
 import os
 import shutil
+import socket
+import threading
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -200,3 +202,37 @@ def test_the_server_answers_only_its_token_on_a_local_name_and_by_number(served)
 def test_a_view_says_that_the_inputs_have_moved(project, tmp_path):
     with salmark.view(shutil.copytree(project / "run", tmp_path / "run"), no_browser=True) as view:
         assert "the truth is no longer at" in view.problems[0]
+
+
+def test_scanpaths_without_photos_leave_no_gap_and_have_their_own_key(browser, project, tmp_path):
+    rows = (f"0,{observer},{10 + 9 * step},{12 + 5 * step + observer}" for observer in (1, 2) for step in range(4))
+    (tmp_path / "gaze.csv").write_text("\n".join(["image,observer,x,y", *rows]))
+    results = salmark.evaluate(project / "one", scanpaths=tmp_path / "gaze.csv", size="64x48", measures="dtw")
+    with salmark.view(results, no_browser=True) as view:
+        browser.get(view.url)
+        element(browser, "#images td.link").click()
+        wait(browser, "document.querySelector('dialog').dataset.shown === '0/0'")
+    (key,) = texts(browser, "dialog .keys")
+    assert ("scanpath" in key, "misses" in key, "threshold" in key) == (True, False, False)
+    boxes = value(
+        browser, "[...document.querySelectorAll('dialog figure')].map(e => e.getBoundingClientRect().toJSON())"
+    )
+    assert (len(boxes), len({box["top"] for box in boxes})) == (3, 1)
+    assert sum(box["width"] for box in boxes) > 0.95 * value(browser, "document.querySelector('.panes').clientWidth")
+
+
+@pytest.mark.lowest
+def test_closing_a_view_ends_its_connections_and_threads(project):
+    before = set(threading.enumerate())
+    with salmark.view(project / "run", no_browser=True) as view:
+        address = urlsplit(view.url)
+        connection = http.client.HTTPConnection(address.hostname, address.port, timeout=30)
+        connection.request("GET", address.path)
+        assert connection.getresponse().read().lstrip().startswith(b"<!DOCTYPE")
+    with connection.sock as idle:
+        assert idle.recv(1) == b""
+    for thread in set(threading.enumerate()) - before:
+        thread.join(5)
+        assert not thread.is_alive()
+    # The port is free again.
+    socket.create_server((address.hostname, address.port)).close()

@@ -1,6 +1,7 @@
 """Each table is read back by an independent reader: csv, fastexcel, markdown-it, or TeX and Poppler."""
 
 import csv
+import io
 import json
 import os
 import re
@@ -17,7 +18,8 @@ from markdown_it import MarkdownIt
 from support import blob, noisy, salmark_command, write_dataset
 
 import salmark
-from salmark.report.scores.tables import abridged, letters_of
+from salmark.report.formats.workbook import as_workbook
+from salmark.report.scores.tables import abridged, letters_of, score_table
 
 
 def as_latex(results):
@@ -68,6 +70,19 @@ def test_workbook_holds_text_and_numbers_but_no_formula(written, hostile, hostil
         sheets = [archive.read(name) for name in archive.namelist() if "worksheets/" in name]
     assert len(sheets) == 7
     assert not any(b"<f>" in sheet or b"hyperlink" in sheet for sheet in sheets)
+
+
+def test_the_workbook_shows_the_chosen_decimals(tmp_path, rng):
+    maps, masks = write_dataset(tmp_path, rng)
+    run = salmark.evaluate(maps, masks=masks, measures="mae", decimals=5, workers=1)._run
+    content = as_workbook([score_table(run, run.datasets[0])], {})
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        assert re.findall(rb'formatCode="([^"]*)"', archive.read("xl/styles.xml")) == [b"0.00000"]
+
+
+def test_only_the_first_latex_table_has_the_label(written):
+    first, *others = (written / "table.tex").read_text("utf-8").split(r"\begin{table*}")[1:]
+    assert [table.count(r"\label{tab:salmark}") for table in (first, *others)] == [1, 0]
 
 
 def test_markdown_renders_names_as_text(written, hostile_names):

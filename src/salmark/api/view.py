@@ -52,7 +52,7 @@ class View:
 
     def close(self) -> None:
         """Stop the server."""
-        # Its loop ends once it has no socket left, and only that loop may close them.
+        # Waitress has no public way to stop. Its loop ends with its last socket, and only that loop may close them.
         if self._thread.is_alive():
             self._server.task_dispatcher.shutdown()
             self._server.trigger.pull_trigger(lambda: waitress.wasyncore.close_all(self._sockets))

@@ -11,6 +11,7 @@ PREAMBLE = r"""% Needs \usepackage{booktabs,graphicx}.
 % Names in Chinese also need \usepackage{ctex} or \usepackage{xeCJK}, and XeLaTeX as the compiler.
 """
 
+_LABEL = r"\label{tab:salmark}"
 # In digits: at 8 points, about a page's width. What is wider or longer goes on below, or in another table.
 _WIDTH = 125
 _ROWS = 60
@@ -46,7 +47,7 @@ def as_latex(blocks: Iterable[Block]) -> str:
             closing, has_verdict = f" {for_latex(block.text)}{closing}", True
     # The table that a verdict rests on comes last in a terminal, and first in a paper.
     groups = groups[-1:] + groups[:-1] if has_verdict else groups
-    floats = [item for place, group in enumerate(groups) for item in _floats(*group, closing * (not place))]
+    floats = [item for place, group in enumerate(groups) for item in _floats(*group, (closing + _LABEL) * (not place))]
     return (
         PREAMBLE
         + comments

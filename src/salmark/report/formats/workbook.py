@@ -2,11 +2,12 @@
 
 import io
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import xlsxwriter
 
-from salmark.report.blocks import Table
+from salmark.report.blocks import Cell, Table
 from salmark.report.escaping import encodable
 
 _COLUMNS = 16384
@@ -29,7 +30,11 @@ def _add_tables(book: Any, tables: Sequence[Table]) -> None:
     heading = book.add_format({"bold": True, "align": "right", "bottom": 1})
     title = book.add_format({"bold": True, "left": 1})
     marks: dict[str, dict[str, Any]] = {"best": {"bold": True}, "second": {"underline": 1}, "": {}}
-    styles = {mark: book.add_format({"num_format": "0.000", "align": "right", **look}) for mark, look in marks.items()}
+
+    @cache
+    def style(mark: str, digits: str) -> Any:
+        return book.add_format({"num_format": digits, "align": "right", **marks[mark]})
+
     _write(sheet, 1, 0, "Model", book.add_format({"bold": True, "bottom": 1}))
     names, start = [row[0].text + row[0].superscript for row in tables[0].cells()], 0
     for row, name in enumerate(names, 2):
@@ -39,10 +44,18 @@ def _add_tables(book: Any, tables: Sequence[Table]) -> None:
         for column, (name, *cells) in list(enumerate(zip(table.heading, *table.cells(), strict=True), start))[1:]:
             _write(sheet, 1, column, name, heading)
             for row, cell in enumerate(cells, 2):
-                _write(sheet, row, column, cell.text if cell.order is None else cell.order, styles[cell.mark])
+                value = cell.text if cell.order is None else cell.order
+                _write(sheet, row, column, value, style(cell.mark, _digits(cell)))
         start += len(table.heading) - 1
     sheet.set_column(0, 0, max(12, 2 + max(map(len, names))))
     sheet.freeze_panes(2, 1)
+
+
+def _digits(cell: Cell) -> str:
+    """Excel's format for a score, which shows the digits that the other tables show."""
+    if cell.order is None:
+        return "General"
+    return "0.00E+00" if "e" in cell.text else ("0." + "0" * len(cell.text.partition(".")[2])).rstrip(".")
 
 
 def _add_records(sheet: Any, rows: Sequence[Mapping[str, Any]], bold: Any) -> None:

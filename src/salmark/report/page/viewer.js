@@ -17,8 +17,8 @@ class Viewer {
       (this.cutter = make("label", {}, this.level, this.threshold)), make("label", { className: "row" }, this.picked, "Pick"),
       button("+", "Zoom in (+)", () => this.scale(2)), button("−", "Zoom out (−)", () => this.scale(0.5)), button("Close", "Close (Esc)", () => this.dialog.close()),
     );
-    const keys = "Blue is truth that a map misses, and orange is what it marks beyond the truth. Scroll or + − 0 to zoom, drag to pan, ← → to step, [ ] for the threshold, P to pick.";
-    this.dialog = make("dialog", { onkeydown: (event) => this.press(event) }, bar, this.message, this.grid, make("p", { className: "keys" }, keys));
+    this.keys = make("p", { className: "keys" });
+    this.dialog = make("dialog", { onkeydown: (event) => this.press(event) }, bar, this.message, this.grid, this.keys);
     this.dialog.setAttribute("aria-label", "One image");
     document.body.append(this.dialog);
   }
@@ -35,6 +35,7 @@ class Viewer {
     if (this.address !== address) return;
     this.message.textContent = found.problems.join(" ");
     this.cutter.hidden = !found.cuts;
+    this.keys.textContent = `${data.errors} Scroll or + − 0 to zoom, drag to pan, ← → to step, ${found.cuts ? "[ ] for the threshold, " : ""}P to pick.`;
     const scores = unpacked(dataset.scores[measure.name]);
     const pair = (...panes) => make("div", { className: "pair" }, ...panes);
     this.panes = [];
@@ -45,7 +46,7 @@ class Viewer {
         this.pane(`errors/${model}`, `Errors of ${data.models[model]}`, found),
       )),
     );
-    this.arrange(found.width / found.height);
+    this.arrange(found.width / found.height, found.photo ? 0 : 1);
     await Promise.all(this.panes.map((pane) => this.load(pane.whole, pane, [0, 0, 1, 1])));
     if (this.address !== address || !found.width) return;
     this.dialog.dataset.shown = address;
@@ -54,12 +55,14 @@ class Viewer {
   }
 
   // The fewest columns that show every pane at once, unless the panes would be too small to judge.
-  arrange(aspect) {
+  // A column holds a pair. A truth without a photo is `single`, and joins the first row.
+  arrange(aspect, single) {
     const { clientWidth, childElementCount } = this.grid, room = innerHeight - 100;
-    const height = (columns) => Math.ceil(childElementCount / columns) * (clientWidth / columns / 2 / aspect + 32);
+    const side = (columns) => clientWidth / (2 * columns + single);
+    const height = (columns) => Math.ceil((childElementCount - single) / columns) * (side(columns) / aspect + 32);
     let columns = 1;
-    while (height(columns) > room && clientWidth / (columns + 1) > 320) columns++;
-    this.grid.style.gridTemplateColumns = `repeat(${columns}, 1fr)`;
+    while (height(columns) > room && side(columns + 1) > 160) columns++;
+    this.grid.style.setProperty("--pane", `calc((100% - ${12 * (columns + single) - 11}px) / ${2 * columns + single})`);
   }
 
   pane(kind, caption, { width, height }) {

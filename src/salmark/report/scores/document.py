@@ -56,7 +56,7 @@ class RunDocument(Document):
     def blocks(self) -> Iterator[Block]:
         yield from self.score_blocks()
         if hidden := len(self.run.measures) - len(self.run.shown):
-            yield Hint(f"{hidden} more in --format csv; --measures chooses.")
+            yield Hint(f"--format csv has {counted(hidden, 'more measure')}. --measures chooses the columns.")
         yield from self.closing()
 
     def closing(self) -> list[Block]:

@@ -8,7 +8,7 @@ import numpy as np
 from salmark.core.dataset import Dataset
 from salmark.errors import some
 from salmark.report.escaping import printable
-from salmark.report.scores.tables import heading_of, shown_lead
+from salmark.report.scores.tables import describe_errors, heading_of, shown_lead
 from salmark.runs.run import Run
 
 IN_A_FILE, WHEN_SERVED = 1_500_000, 20_000_000
@@ -28,6 +28,7 @@ def explorer_data(run: Run, most: int) -> tuple[dict[str, Any], str]:
     data = {
         "models": list(map(printable, run.models)),
         "rivals": [model in run.rivals for model in run.models],
+        "errors": describe_errors(run),
         "decimals": run.layout.decimals,
         "measures": [
             {"name": item.name, "label": heading_of(item), "direction": item.direction}

@@ -1,4 +1,4 @@
-"""A run as Polars data frames, with null where a figure is undefined."""
+"""A run as Polars data frames, with null where a score is undefined."""
 
 import numpy as np
 import polars as pl

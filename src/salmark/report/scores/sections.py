@@ -25,6 +25,7 @@ from salmark.report.scores.gallery import Example, Gallery
 from salmark.report.scores.records import reading_lines
 from salmark.report.scores.tables import (
     describe_cut,
+    describe_errors,
     describe_test,
     featured,
     heading_of,
@@ -164,10 +165,7 @@ def _gallery(run: Run, gallery: Gallery | None) -> Iterator[Block]:
         yield "There are no pictures, as the maps were not at hand when this run was saved."
         return
     label = gallery.measure.label
-    yield (
-        f"Images are chosen by {label}. In the overlays, blue is truth that the map misses, "
-        "and orange is what the map marks beyond the truth."
-    )
+    yield f"Images are chosen by {label}. {describe_errors(run)}"
     if any(dataset.plan is None for dataset in run.wholes):
         yield "The choice is among the pictures that were stored with the saved runs."
     for index, (name, by_model) in enumerate(gallery.worst.items()):

@@ -60,8 +60,8 @@ def score_legend(run: Run) -> Legend:
             for model in run.rows
             for name in run.shown
         ),
-        "Rows in brackets are no models: they come from the truth alone, "
-        "and show what is easy and what people reach.": len(run.rivals) < len(run.models),
+        "Rows in brackets are not models. They come from the truth alone, and serve for comparison.": len(run.rivals)
+        < len(run.models),
         "A name with a slash is a group of that data set's images, chosen with --by. "
         "Objects are small up to 10% of the image and large above 30%.": any(
             dataset.name.endswith(("/small", "/medium", "/large")) and dataset.parent for dataset in run.datasets
@@ -143,6 +143,13 @@ def describe_test(run: Run) -> str:
             f"Holm's p < {run.testing.alpha:g}"
         )
     return f"two-sided paired {name} over {samples}{bootstrap}, Holm's p < {run.testing.alpha:g}"
+
+
+def describe_errors(run: Run) -> str:
+    """The key to the pictures of errors."""
+    if run.task.prediction == "map":
+        return "Errors: blue is truth that the map misses, and orange is what it marks outside the truth."
+    return "Errors: blue is one observer's scanpath, and orange is one of the model's. A ring marks the start."
 
 
 def describe_cut(run: Run) -> str:
