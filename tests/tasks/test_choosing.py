@@ -16,7 +16,8 @@ def test_other_names_lead_to_the_same_measures(rng):
 
 
 @pytest.mark.parametrize(
-    ("name", "choices"), [("sensitivity", "adaptive_recall, binary_recall"), ("mIoU", "binary_iou, pooled_iou")]
+    ("name", "choices"),
+    [("sensitivity", "adaptive_recall, binary_recall"), ("mIoU", "binary_iou, pooled_iou"), ("mDice", "mean_dice")],
 )
 def test_a_name_with_several_meanings_lists_them(name, choices):
     with pytest.raises(salmark.SalmarkError, match=f"needs a threshold.*{choices}"):
@@ -29,3 +30,20 @@ def test_a_measure_of_the_user_keeps_such_a_name():
         assert salmark.score(np.eye(3), mask=np.eye(3), measures="niou") == {"niou": 7}
     finally:
         del MEASURES["niou"]
+
+
+def test_the_headings_of_papers_name_measures(rng):
+    mask = blob(rng)
+    scores = salmark.score(noisy(rng, mask), mask=mask, measures="Sm,wFm,meanDic,adpEm,maxF")
+    assert list(scores) == ["s_measure", "weighted_f", "mean_dice", "adaptive_e", "max_f"]
+    points = {"fixations": [(30, 20)], "other_fixations": [(5, 5)], "sigma": 3}
+    assert list(salmark.score(noisy(rng, mask), **points, measures="sAUC,IG,KLD")) == [
+        "shuffled_auc",
+        "info_gain",
+        "kl",
+    ]
+
+
+def test_a_measure_of_another_truth_leads_to_those_of_this_one():
+    with pytest.raises(salmark.SalmarkError, match="for mattes: sad, mse, mad"):
+        salmark.score(np.eye(3), matte=np.eye(3), measures="mae")

@@ -3,8 +3,8 @@
 from salmark.errors import FileError, some
 from salmark.io.files import FilePath
 from salmark.io.images import PIXEL_SUFFIXES
-from salmark.io.names import IMAGE_COLUMNS, image_names, label_key, plain_label
-from salmark.io.tables import Row, column_key, read_table
+from salmark.io.names import IMAGE_COLUMNS, column_of, image_names, label_key, plain_label
+from salmark.io.tables import Row, read_table
 
 
 def read_attributes(path: FilePath, encoding: str | None = None) -> dict[str, dict[str, str]]:
@@ -12,7 +12,7 @@ def read_attributes(path: FilePath, encoding: str | None = None) -> dict[str, di
 
     The images are in the column with a name such as `image` or `file`, or else in the first.
     """
-    with read_table(path, lambda row: _image_column(row) is not None, encoding) as table:
+    with read_table(path, lambda row: column_of(row, IMAGE_COLUMNS) is not None, encoding) as table:
         header = table.header
         named = [index for index, name in enumerate(header) if name]
         if len(named) < 2 or any(name.lower().endswith(PIXEL_SUFFIXES) for name in header):
@@ -22,7 +22,7 @@ def read_attributes(path: FilePath, encoding: str | None = None) -> dict[str, di
         if len({header[index] for index in named}) < len(named):
             raise FileError(path, f"repeats a column name ({', '.join(header)}). Give each its own.")
         rows = table.rows()
-    image_column = _image_column(header)
+    image_column = column_of(header, IMAGE_COLUMNS)
     if image_column is None:
         image_column = 0 if any(row[0].strip() for _, row in rows) else named[0]
     names = image_names({row[image_column] for _, row in rows}, whole=True)
@@ -34,11 +34,6 @@ def read_attributes(path: FilePath, encoding: str | None = None) -> dict[str, di
     if not any(attributes.values()):
         raise FileError(path, "has no values below its header. Give one row for each image.")
     return attributes
-
-
-def _image_column(header: Row) -> int | None:
-    keys = [column_key(name) for name in header]
-    return next((keys.index(key) for key in IMAGE_COLUMNS if key in keys), None)
 
 
 def _values(

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from salmark.errors import FileError
 from salmark.io.images import PIXEL_SUFFIXES
-from salmark.io.names import IMAGE_COLUMNS, NameIndex
-from salmark.io.tables import Row, column_key, read_table
+from salmark.io.names import IMAGE_COLUMNS, NameIndex, column_of
+from salmark.io.tables import Row, read_table
 from salmark.io.text import read_text
 
 
@@ -15,8 +15,7 @@ def read_list(path: str, index: NameIndex, encoding: str | None = None) -> list[
     """The names as they are written. Without a header, all lines are cut in the one way that finds most images."""
 
     def image_column(row: Row) -> int | None:
-        keys = ["" if index.find(cell) else column_key(cell) for cell in row]
-        return next((keys.index(key) for key in (*IMAGE_COLUMNS, "name", "id") if key in keys), None)
+        return column_of(["" if index.find(cell) else cell for cell in row], (*IMAGE_COLUMNS, "name", "id"))
 
     def merit(names: list[str]) -> tuple[bool, int]:
         # Row numbers and classes may fit images that are numbered, but they have no extension.

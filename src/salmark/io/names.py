@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from salmark.io.images import PIXEL_SUFFIXES
 from salmark.io.sources import image_key
+from salmark.io.tables import Row, column_key
 
 IMAGE_COLUMNS = (
     *(
@@ -21,6 +22,12 @@ IMAGE_COLUMNS = (
 """Column keys, the likeliest first."""
 
 _Parts = tuple[str, ...]
+
+
+def column_of(header: Row, keys: Iterable[str]) -> int | None:
+    """The position of the first of these column keys that the header has."""
+    found = [column_key(name) for name in header]
+    return next((found.index(key) for key in keys if key in found), None)
 
 
 @lru_cache(2**14)

@@ -15,6 +15,7 @@ from salmark.prediction.models import refuse_duplicates
 from salmark.ranking.entries import Candidate, Cards, with_cards
 from salmark.ranking.evidence import Entrant, Evidence, Timing
 from salmark.ranking.rules import Rules
+from salmark.runs.quoting import MODEL_COLUMNS, read_number
 
 _NUMBERS = {
     "recall": ("r", "adaptive_recall"),
@@ -30,7 +31,7 @@ _NUMBERS = {
 }
 _FLAGS = ("training", "tuning", "resists_geometry", "resists_noise", "real_time", "full_resolution")
 _COLUMNS = {
-    "model": ("method", "name", "algorithm", "模型"),
+    "model": MODEL_COLUMNS,
     **_NUMBERS,
     **dict.fromkeys(("basis", "shape", *_FLAGS, "title", "citation"), ()),
 }
@@ -82,7 +83,7 @@ def _columns(header: Sequence[str], rules: Rules, path: str, notes: list[str]) -
     if "model" not in columns or not columns.keys() & _NUMBERS:
         raise FileError(
             path,
-            f"has the columns {some(header, 12)}. It needs one called model, and figures such as "
+            f"has the columns {some(header, 12)}. It needs one called model, and scores such as "
             "recall, precision, auc, sigma and f.",
         )
     if unused := [name for index, name in enumerate(header) if name and index not in columns.values()]:
@@ -104,16 +105,9 @@ def _entrant(cells: dict[str, str]) -> Entrant:
 
 
 def _number(role: str, text: str) -> float:
-    if role == "milliseconds" and re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
-        raise SalmarkError(f"milliseconds is {text!r}, which has two readings. Write it without a comma.")
-    try:
-        value = float(text.removesuffix("%").replace(",", ".")) / (100 if text.endswith("%") else 1)
-    except ValueError:
-        value = math.nan
-    if not 0 <= value < math.inf:
-        raise SalmarkError(
-            f"{role} is {text!r}. Write one plain number of 0 or more, without thousands marks, or nothing."
-        )
+    with located(f"{role} is {text!r}"):
+        if not 0 <= (value := read_number(text, is_share=role != "milliseconds")) < math.inf:
+            raise SalmarkError("Write a number of 0 or more, or nothing.")
     return value
 
 

@@ -4,43 +4,28 @@ import math
 import os
 import re
 import unicodedata
-from collections.abc import Iterable
 
 from salmark.core.measure import Measure
 from salmark.core.options import Location
 from salmark.errors import FileError, SalmarkError, some
-from salmark.io.names import label_key, plain_label
-from salmark.io.tables import Row, column_key, read_table
+from salmark.io.names import column_of, label_key, plain_label
+from salmark.io.tables import column_key, read_table
 from salmark.runs.run import Quote, Run
-from salmark.tasks.choosing import typed_names
+from salmark.tasks.choosing import catalogued
 
-_MODEL = ("model", "method", "name", "algorithm", "模型", "方法")
-_DATASET = ("dataset", "data", "testset", "数据集")
+MODEL_COLUMNS = ("model", "method", "name", "algorithm", "模型", "方法")
 _NOTHING = re.compile(r"[-–—?./]*|n\.?/?a\.?|nan|null|none|#n/a", re.IGNORECASE)
-# As papers head their columns.
-_HEADINGS = {
-    **dict.fromkeys(("sm", "sα", "salpha", "structuremeasure"), "s_measure"),
-    **dict.fromkeys(("wfm", "fw", "fβw", "fβω", "fwβ", "weightedfmeasure"), "weighted_f"),
-    **{
-        f"{mode}{letter}{end}": f"{name}_{letter}"
-        for mode, name in (("max", "max"), ("mean", "mean"), ("avg", "mean"), ("adp", "adaptive"))
-        for letter in "fe"
-        for end in ("", "m", "measure")
-    },
-    **{
-        f"{letter}{mode}": f"{name}_{letter}"
-        for mode, name in (("max", "max"), ("mean", "mean"), ("adp", "adaptive"))
-        for letter in "fe"
-    },
-}
+_DATASET_COLUMNS = ("dataset", "data", "testset", "数据集")
 
 
 def quote(run: Run, location: Location, encoding: str | None) -> None:
     """Add the table's rows to the run, in place of earlier ones for the same model and data set."""
+    if not run.datasets:
+        raise SalmarkError("This run holds published numbers alone. Add the rows to their table, in place of --quoted.")
     path = os.path.expanduser(location)
-    with read_table(path, lambda row: _column(row, _MODEL) is not None, encoding) as table:
+    with read_table(path, lambda row: column_of(row, MODEL_COLUMNS) is not None, encoding) as table:
         header, rows = table.header, table.rows()
-    model_column, dataset_column = _column(header, _MODEL), _column(header, _DATASET)
+    model_column, dataset_column = column_of(header, MODEL_COLUMNS), column_of(header, _DATASET_COLUMNS)
     if model_column is None or (dataset_column is None and len(run.wholes) > 1):
         raise FileError(path, f"has the columns {some(header, 12)}. It needs model and dataset, and then measures.")
     columns = {index: name for index, name in enumerate(header) if name and index not in (model_column, dataset_column)}
@@ -95,31 +80,28 @@ def quote(run: Run, location: Location, encoding: str | None) -> None:
         if item.scores and item.dataset == dataset.name and item.model in dataset.models
     ]
     remarks = {
-        "Passed over the quoted rows of data sets that this run lacks": dict.fromkeys(strays),
-        "These quoted columns are carried along as text, as they name no measure that was computed": [
+        "Left out the quoted rows of data sets that this run lacks": dict.fromkeys(strays),
+        "These quoted columns are shown as text, as they name no measure that was computed": [
             name for index, name in columns.items() if index not in measures
         ],
-        "Measured scores stand in place of the quoted ones for": measured,
+        "The table shows the measured scores, and not the quoted ones, for": measured,
     }
-    run.notes += [f"{words}: {some(names, 8)}." for words, names in remarks.items() if names]
-
-
-def _column(header: Row, keys: Iterable[str]) -> int | None:
-    found = [column_key(name) for name in header]
-    return next((found.index(key) for key in keys if key in found), None)
+    notes = [*table.notes, *(f"{words}: {some(names, 8)}." for words, names in remarks.items() if names)]
+    run.notes += [note for note in notes if note not in run.notes]
 
 
 def _measure(path: str, run: Run, heading: str) -> Measure | None:
-    key = column_key(heading)
-    keys = {key, column_key(_HEADINGS.get(key, key)), *map(column_key, typed_names([heading]))}
+    key, name = column_key(heading), column_key(catalogued(heading))
+    # Papers also write the mode last, as in Fmax.
+    keys = {key, name, column_key(catalogued(re.sub(r"^([fe])(max|mean|adp)$", r"\2\1", key)))}
     found = [item for spell in ("name", "label") for item in run.measures if column_key(getattr(item, spell)) in keys]
-    stem = "recall" if "sensitivity".startswith(key) else key
+    stem = "recall" if "sensitivity".startswith(key) else name
     forms = [item.name for item in run.measures if item.name.rpartition("_")[2].startswith(stem)]
     if not found and forms and len(key) > 2:
         raise FileError(
             path,
             f"has the column {heading}, which papers compute in several ways. Head it {' or '.join(forms)} if these "
-            f"numbers were computed so. A heading such as 'quoted {heading}' carries them along as text.",
+            f"numbers were computed so. A heading such as 'quoted {heading}' shows them as text.",
         )
     return found[0] if found else None
 

@@ -9,21 +9,43 @@ from salmark.core.measure import Measure
 from salmark.core.options import MAP_KINDS, Options, by_owner, comma_parts, flag_of, given, options_in
 from salmark.core.protocol import Protocol
 from salmark.core.task import Task
-from salmark.errors import SalmarkError, unknown_choice
+from salmark.errors import SalmarkError, some, unknown_choice
 from salmark.io.readings import Reader
+from salmark.io.tables import column_key
 from salmark.regions import catalogue as regions
 from salmark.regions.registry import MEASURES
 from salmark.tasks import TASKS, task_named
 
-# Papers mean several things by mIoU, so it leads to the list of them.
+_MODES = {**{mode: mode for mode in regions.MODES}, "avg": "mean", "adp": "adaptive"}
+_FAMILIES = {
+    "f": ("f", "fm", "fmeasure"),
+    "e": ("e", "em", "emeasure"),
+    "dice": ("dice", "dic"),
+    "iou": ("iou",),
+    "recall": ("sensitivity", "sen"),
+    "specificity": ("spe",),
+}
+# As papers head their columns, without case and punctuation.
 _OTHER_NAMES = {
-    "sensitivity": "recall",
-    **{f"{mode}_sensitivity": f"{mode}_recall" for mode in regions.MODES},
-    "biou": "boundary_iou",
-    "max_biou": "boundary_iou",
-    "mean_biou": "mean_boundary_iou",
+    **{
+        written + spelling: f"{mode}_{family}"
+        for written, mode in _MODES.items()
+        for family, spellings in _FAMILIES.items()
+        for spelling in spellings
+    },
+    **dict.fromkeys(("s", "sm", "sα", "salpha", "smeasure", "structuremeasure"), "s_measure"),
+    **dict.fromkeys(("wf", "wfm", "fw", "fβw", "fβω", "fwβ", "weightedfmeasure"), "weighted_f"),
+    **dict.fromkeys(("biou", "maxbiou"), "boundary_iou"),
+    **dict.fromkeys(("kld", "kldiv"), "kl"),
+    "meanbiou": "mean_boundary_iou",
     "niou": "binary_iou",
+    "sauc": "shuffled_auc",
+    "ig": "info_gain",
+    "ll": "log_likelihood",
+    # Papers mean several things by these, so each leads to the list of them.
     "miou": "iou",
+    "mdice": "dice",
+    "sensitivity": "recall",
 }
 
 
@@ -73,7 +95,7 @@ def numbers_by_measure(typed: str | Mapping[str, Any], option: str) -> dict[str,
     pairs = [part.partition("=")[::2] for part in comma_parts(typed)] if isinstance(typed, str) else typed.items()
     found = {name: str(number).strip() for written, number in pairs for name in typed_names([written])}
     if not found or len(found) < len(pairs) or not all(found.values()):
-        raise SalmarkError(f"{option} is {typed!r}. Give each measure once, with its number, as in mae=0.05,max_f=0.8.")
+        raise SalmarkError(f"{option} is {typed!r}. Give each measure once, with its number, as in mae=0.01.")
     return found
 
 
@@ -86,7 +108,7 @@ def typed_names(names: str | Iterable[str]) -> list[str]:
 def catalogued(name: str) -> str:
     """One name as the catalogues spell it."""
     name = name.strip().lower().replace("-", "_")
-    return name if name in MEASURES else _OTHER_NAMES.get(name, name)
+    return name if name in MEASURES else _OTHER_NAMES.get(column_key(name), name)
 
 
 @cache
@@ -104,5 +126,9 @@ def _find(task: Task, name: str) -> Measure:
         raise SalmarkError(f"The measure {name!r} needs a threshold. Choose from: {', '.join(modes)}.")
     for other in map(task_named, TASKS):
         if name in other.measures or name in other.sets:
-            raise SalmarkError(f"The measure {name!r} needs {other.name} as the truth. Pass {flag_of(other.name)}.")
-    raise unknown_choice("measure", name, list({**task.sets, **task.measures, **MEASURES}))
+            raise SalmarkError(
+                f"The measure {name!r} needs {other.name} as the truth. Pass {flag_of(other.name)}, "
+                f"or choose a measure for {task.name}: {some(task.sets['default'], 8)}."
+            )
+    of_region = {key: item for key, item in MEASURES.items() if task.on_region(item)}
+    raise unknown_choice("measure", name, list({**task.sets, **task.measures, **of_region}))
