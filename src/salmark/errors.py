@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from types import ModuleType
 
+GO_AHEAD = "If nothing is wrong, --as-given goes ahead."
+
 
 class SalmarkError(ValueError):
     """A problem that the user can mend. The message names the cause and the remedy."""

@@ -50,6 +50,7 @@ def test_quoted_rivals_compete_are_never_tested_and_are_saved(two_sets, tmp_path
             QUOTED.replace("model,dataset,MAE,max F", "Method, Dataset ,MAE↓,maxF↑").replace("n/a", "-") + "\n,,,,\n",
             "utf-8",
         ),
+        (QUOTED.replace("max F", "Fmax"), "utf-8"),
         (QUOTED.replace(",0.5,", ",50%,"), "utf-8"),
     ],
 )
@@ -66,6 +67,7 @@ def test_a_quoted_table_reads_the_same_however_it_was_saved(two_sets, tmp_path, 
         ("model,dataset,mae\nX,A,0.1\nX,A,0.2\n", "X"),
         ("model,dataset,mae\nX,A,small\n", "small"),
         ("model,dataset,Dice\nX,A,0.1\n", "several ways. Head it mean_dice if"),
+        ("model,dataset,mDice\nX,A,0.1\n", "several ways. Head it mean_dice if"),
         ("model,dataset,Sen.\nX,A,0.1\n", "Head it mean_recall if"),
         ("model,mae\nX,0.1\n", "needs model and dataset"),
     ],
@@ -142,6 +144,44 @@ def test_a_gate_passes_within_the_margin_and_fails_beyond_it(two_sets, tmp_path)
         )
 
 
+def test_a_gate_says_whether_the_model_is_worse_or_the_images_too_few(two_sets):
+    results = salmark.evaluate(**two_sets, datasets="A")
+    options = {"model": "poor", "against": "good", "datasets": "A"}
+    (test,) = salmark.gate(results, **options, margin="mae=0").tests
+    for margin, words in (
+        (test["loss"] / 2, "reaches the margin for mae on A"),
+        ((test["loss"] + test["loss_at_most"]) / 2, "too few samples"),
+    ):
+        assert words in " ".join(repr(salmark.gate(results, **options, margin={"mae": margin})).split())
+    assert f"{test['loss']:+.7f}" in repr(salmark.gate(results, **options, margin="mae=2e-6"))
+    with pytest.raises(salmark.SalmarkError, match="under its own name"):
+        salmark.gate(results, model="good", against="good", margin="mae=0")
+
+
+def test_every_margin_counts_if_the_option_is_repeated(two_sets, tmp_path):
+    salmark.evaluate(**two_sets).save(tmp_path / "run", report=False)
+    margins = ["--margin", "mae=0.001", "--margin", "max_f=0.9"]
+    salmark_command("gate", tmp_path / "run", "--model", "poor", "--against", "good", *margins, status=1)
+
+
+@pytest.mark.parametrize(
+    ("maps", "masks", "message"),
+    [
+        ("{dataset}/maps/{method}", "{dataset}/masks", "unknown field {method}"),
+        ("{dataset}/maps/{model}", "{Dataset}/masks", "unknown field {Dataset}"),
+        ("{dataset}/maps/{model}", "{dataset}/GT", "Nothing fits .*/GT"),
+    ],
+)
+def test_a_mistyped_pattern_is_named(two_sets, tmp_path, maps, masks, message):
+    with pytest.raises(salmark.SalmarkError, match=message):
+        salmark.evaluate(tmp_path / "data" / maps, masks=tmp_path / "data" / masks)
+
+
+def test_a_folder_may_have_braces_in_its_name(tmp_path, rng):
+    maps, masks = write_dataset(tmp_path / "{backup}", rng)
+    assert salmark.evaluate(maps, masks=masks, measures="mae", workers=1).models == ["good", "poor"]
+
+
 @pytest.fixture
 def planted(tmp_path, rng):
     """Noise grows from image 0 to image 4, and on `odd` one model alone fails."""
@@ -189,8 +229,9 @@ def test_match_finds_the_planted_option_and_no_impossible_number(tmp_path, rng):
     assert "None of" in repr(nothing)
 
 
-def test_evaluate_shows_a_chosen_group_and_refuses_an_unknown_one(two_sets):
+def test_evaluate_shows_a_chosen_group_and_refuses_an_unknown_one_before_the_work(two_sets, tmp_path):
     shown = salmark.evaluate(**two_sets, by="size", datasets="A/medium").summary()["dataset"]
     assert shown.unique(maintain_order=True).to_list() == ["A", "A/medium"]
+    (tmp_path / "data" / "A" / "masks" / "003.png").write_bytes(b"")
     with pytest.raises(salmark.SalmarkError, match="Unknown data set 'A/huge'"):
         salmark.evaluate(**two_sets, by="size", datasets="A/huge")

@@ -51,7 +51,7 @@ def test_a_changed_model_makes_every_map_again(lab, kind):
     command = ("predict", "lab_net:predict", "--images", "photos", "--out", "maps")
     salmark_command(*command)
     change(lab, kind)
-    assert "has changed, so its 12 earlier maps" in salmark_command(*command).stderr
+    assert "has changed, so salmark replaced 12 earlier maps" in salmark_command(*command).stderr
     assert channels_in(lab) == [1] * 12
     (lab / "lab_net.py").write_text(NET + "# Only a comment is new.")
     assert "Kept 12" in salmark_command(*command).stdout

@@ -1,6 +1,7 @@
 """Scoring folders of maps."""
 
 import os
+from collections.abc import Sequence
 from typing import Unpack
 
 from salmark.api.computing import computing
@@ -9,9 +10,12 @@ from salmark.api.options import EvaluateOptions, Paper
 from salmark.api.public import public
 from salmark.api.results import Results
 from salmark.core.dataset import Dataset
-from salmark.core.options import Options, given, options_in
+from salmark.core.options import Location, Options, given, options_in
+from salmark.core.plan import Plan
+from salmark.core.settings import Settings
 from salmark.io.layout import Maps, find_models
 from salmark.report.scores.document import RunDocument
+from salmark.runs.breakdown import Breakdown
 from salmark.runs.engine import evaluate_plans
 from salmark.runs.planning import plan_run
 from salmark.runs.rescoring import Rescorer
@@ -40,18 +44,23 @@ def evaluate(maps: Maps, **options: Unpack[EvaluateOptions]) -> Results:
 def evaluate_run(maps: Maps, options: Options, memory: Rescorer | None = None) -> Run:
     notes: list[str] = []
     models, by = find_models(maps, choose_task(options).model_files), options["by"]
+    by = [by] if isinstance(by, str | os.PathLike) else by
     settings, plans = (memory.plan if memory else plan_run)(models, options, notes)
     if given(options, options_in(Paper)):
-        # A slip in these is found before the work. The groups of --by have no names until after it.
+        # A mistake in these is found before the work.
         datasets = [Dataset(plan.name, [], "", [], {}) for plan in plans]
-        lay_out(
-            Run(
-                settings.task, settings.protocol, settings.measures, [*models, *settings.task.references], datasets, []
-            ),
-            {**options, "datasets": None} if by else options,
-        )
+        for plan in plans if options["datasets"] else ():
+            datasets += _groups(plan, settings, by, options["encoding"])
+        rows = [*models, *settings.task.references]
+        lay_out(Run(settings.task, settings.protocol, settings.measures, rows, datasets, []), options)
     with computing(options) as compute:
-        by = [by] if isinstance(by, str | os.PathLike) else by
         return evaluate_plans(
             plans, settings, compute, list(models), notes, by, options["encoding"], memory.tally if memory else None
         )
+
+
+def _groups(plan: Plan, settings: Settings, by: Sequence[Location], encoding: str | None) -> list[Dataset]:
+    """Those that --by may give, without scores."""
+    breakdowns = [Breakdown(key, plan.name, plan.images, encoding) for key in by if key not in plan.truth.columns]
+    names = [*(name for breakdown in breakdowns for name in breakdown.names), *plan.truth.groups(settings)]
+    return [Dataset(f"{plan.name}/{name}", [], "", [], {}, parent=plan.name) for name in names]

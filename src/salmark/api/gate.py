@@ -48,9 +48,12 @@ def gate(*runs: Results | Location, model: str, against: str, margin: Targets, *
     margin
         By measure, the largest loss that does not matter. Choose it before you see the scores.
     """
+    if model == against:
+        raise SalmarkError(
+            f"The new model and the old are both {model}. Evaluate each under its own name, as in new=folder."
+        )
     whole = merge(*runs)._document.whole
-    if len(chosen_names([model, against], "model", whole.models)) < 2:
-        raise SalmarkError(f"--model and --against are both {model}. Name two models.")
+    chosen_names([model, against], "model", whole.models)
     if not 0 < options["alpha"] < 0.5:
         raise SalmarkError(f"--alpha is {options['alpha']}, but must lie between 0 and 0.5.")
     texts = numbers_by_measure(margin, "--margin")

@@ -58,6 +58,8 @@ def find_inputs(
 ) -> list[Inputs]:
     """Expand {dataset}, and read configs. The first location in `truth` names the data sets."""
     roles = {role: patterns.normalised(location) for role, location in truth.items()}
+    for pattern in roles.values():
+        patterns.refuse_unknown_field(pattern)
     lead_role, lead = next(iter(roles.items()))
     configs = toolkit.read_datasets(lead) if lead_role == toolkit.ROLE and toolkit.is_config(lead) else {}
     if not configs and not patterns.has(lead, "dataset"):
@@ -76,6 +78,8 @@ def find_inputs(
                 locations[lead_role], dataset.only, more = toolkit.masks_of(configs[name], lead, name, encoding)
                 notes += more
             datasets.append(dataset)
+    if not datasets:
+        raise _nothing_fits(lead)
     return _with_maps(datasets, models, lead, notes)
 
 
@@ -103,6 +107,7 @@ def find_models(maps: Maps, model_files: tuple[str, ...] = ()) -> dict[str, ByDa
         pattern = patterns.normalised(location)
         if name is None and not patterns.has(pattern, "model") and not files.exists(pattern):
             pattern = re.sub(r"(?<![^/])\*(?![^/])", "{model}", pattern, count=1)
+        patterns.refuse_unknown_field(pattern)
         _refuse_other_archive(pattern)
         if toolkit.is_config(pattern) and not pattern.lower().endswith(model_files):
             configured |= toolkit.read_methods(pattern)
@@ -163,8 +168,12 @@ def _split_name(item: FilePath) -> tuple[str | None, FilePath]:
 def _values(pattern: str, field: str) -> list[str]:
     values = patterns.values_of(pattern, field)
     if not values:
-        raise SalmarkError(f"Nothing fits {pattern}. Check the path and the working directory.")
+        raise _nothing_fits(pattern)
     return values
+
+
+def _nothing_fits(pattern: str) -> SalmarkError:
+    return SalmarkError(f"Nothing fits {pattern}. Check the path and the working directory.")
 
 
 def _fixed_parts(location: str) -> list[str]:
@@ -200,7 +209,7 @@ def _with_maps(datasets: list[Inputs], models: Mapping[str, ByDataset], lead: st
     datasets = [dataset for dataset in datasets if dataset.maps or not models]
     if not datasets:
         raise SalmarkError(
-            f"No maps were found for the data sets at {lead} ({some(sorted(known)) or 'none'}). "
+            f"No maps were found for the data sets at {lead} ({some(sorted(known))}). "
             "Check that the folders of maps and truth have the same names."
         )
     if unscored:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
+from salmark.errors import SalmarkError
 from salmark.io import files
 
 _FIELD = re.compile(r"\{(model|dataset|seed|clip|image)\}")
@@ -20,6 +21,15 @@ def has_field(pattern: str) -> bool:
 def exists(pattern: str) -> bool:
     """Whether the path, or anything that fits the pattern, is on disk."""
     return next(_fitting("", (pattern + "{image}" * has(pattern, "image")).split("/")), None) is not None
+
+
+def refuse_unknown_field(pattern: str) -> None:
+    """A folder's own name may hold braces too."""
+    if (unknown := re.search(r"\{\w+\}", _FIELD.sub("", pattern))) and not exists(pattern):
+        raise SalmarkError(
+            f"{pattern} holds the unknown field {unknown[0]}. "
+            "The fields are {model}, {dataset}, {seed}, {clip} and {image}."
+        )
 
 
 def fill(pattern: str, field: str, value: str) -> str:

@@ -148,7 +148,7 @@ def _without_outdated(whole: _Chunk, compute: Compute, notes: list[str]) -> _Chu
             )
         own = (path for path in target.places(*whole.photos) if path in whole.earlier)
         if found := [path for path in own if whole.earlier[path].label not in right]:
-            notes.append(f"{target.model.name} has changed, so its {counted(len(found), 'earlier map')} gave way.")
+            notes.append(f"{target.model.name} has changed, so salmark replaced {counted(len(found), 'earlier map')}.")
         outdated += found
         habits.append(
             habit._replace(label=next((each for each, is_right in verdicts.items() if is_right), habit.label))

@@ -128,7 +128,7 @@ class Decision:
     def contradictions(self) -> Iterator[str]:
         for entrant, parts in zip(self.evidence.entrants, self._parts, strict=True):
             for part in (part for halves in parts.values() for part in halves if part.is_contradicted):
-                yield f"{entrant.name}: the table follows the card, against the figure; {part.reason}."
+                yield f"{entrant.name}: the table follows the card, and not the measurement; {part.reason}."
 
     def _flip(self, cells: np.ndarray, winner: int) -> Flip | None:
         """Unknown cells count against the winner."""

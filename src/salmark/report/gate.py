@@ -1,5 +1,6 @@
 """The document of whether a model is no worse than another."""
 
+import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -41,27 +42,35 @@ class GateDocument(Document):
                 dataset,
                 name,
                 f"{margin:g}",
-                *(_signed(value) for value in (test.loss, test.most)),
+                *(_signed(value, margin) for value in (test.loss, test.most)),
                 p_value(test.p),
                 f"{test.n:,}",
                 "yes" if test.is_shown else "no",
             ]
             for dataset, name, margin, test in self.tests
         ]
-        heading = ["data set", "measure", "margin", "loss", "at most", "p", "n", "shown"]
+        heading = ["data set", "measure", "margin", "loss", "at most", "p", "n", "passes"]
         yield Table(heading, rows, f"{self.model} against {self.against}", keys=2)
         yield Legend(
-            f"The loss is by how much {self.model} is worse; below 0 it is better. It is shown to be no worse where "
-            f"the one-sided {100 * (1 - self.alpha):g}% bound of that loss is below the margin."
+            f"The loss says how much worse {self.model} is; below 0 it is better. A row passes if the upper "
+            f"{100 * (1 - self.alpha):g}% bound of the loss, under 'at most', is below the margin."
         )
         yield from (Readings(reading_lines(self.run)), Signature(self.run.signature))
-        failed = [f"{name} on {dataset}" for dataset, name, _, test in self.tests if not test.is_shown]
-        if failed:
-            yield Verdict(
-                f"Not shown for {listed(failed)}: {self.model} may be worse than {self.against} by the margin or more."
-            )
-        else:
-            yield Verdict(f"{self.model} is no worse than {self.against}, within every margin.")
+        yield Verdict(self._verdict())
+
+    def _verdict(self) -> str:
+        if self.passed:
+            return f"{self.model} is no worse than {self.against}, within every margin."
+        lost, undecided = list[str](), list[str]()
+        for dataset, name, margin, test in self.tests:
+            if not test.is_shown:
+                (lost if test.loss is not None and test.loss >= margin else undecided).append(f"{name} on {dataset}")
+        return (
+            f"{self.model} does not pass."
+            + f" Its loss against {self.against} reaches the margin for {listed(lost)}." * bool(lost)
+            + f" There are too few samples to show that the loss is below the margin for {listed(undecided)}."
+            * bool(undecided)
+        )
 
     def records(self) -> list[Record]:
         return [
@@ -88,5 +97,7 @@ class GateDocument(Document):
         }
 
 
-def _signed(value: float | None) -> str:
-    return "–" if value is None else f"{value:+z.4f}"
+def _signed(value: float | None, margin: float) -> str:
+    """With a digit more than the margin's first."""
+    decimals = max(4, 1 - math.floor(math.log10(margin or 1)))
+    return "–" if value is None else f"{value:+z.{decimals}f}"

@@ -29,6 +29,11 @@ class Breakdown:
         elif not self.by_size:
             self._read(patterns.fill(os.fspath(by), "dataset", dataset), images, encoding)
 
+    @property
+    def names(self) -> list[str]:
+        """Of the groups that it may give. Which sizes occur is not known before the truth is read."""
+        return list(_SIZES) if self.by_size else sorted(self._members, key=patterns.natural_order)
+
     def groups(self, images: Sequence[str], shares: np.ndarray) -> dict[str, np.ndarray]:
         """The rows of each group that has any."""
         if self.by_size:
@@ -38,10 +43,7 @@ class Breakdown:
                 )
             chosen = {name: (low < shares) & (shares <= high) for name, (low, high) in _SIZES.items()}
         else:
-            chosen = {
-                name: np.array([image in self._members[name] for image in images])
-                for name in sorted(self._members, key=patterns.natural_order)
-            }
+            chosen = {name: np.array([image in self._members[name] for image in images]) for name in self.names}
         return {name: np.flatnonzero(members) for name, members in chosen.items() if members.any()}
 
     def _read(self, path: str, images: Sequence[str], encoding: str | None) -> None:

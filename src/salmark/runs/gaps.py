@@ -25,7 +25,7 @@ class Shift(NamedTuple):
     """The choice in the standard protocol."""
     chosen: Any
     shift: float | None
-    """None if the choice makes the figure defined or undefined."""
+    """None if the choice makes the score defined or undefined."""
 
 
 @dataclass(repr=False, eq=False)

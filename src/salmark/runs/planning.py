@@ -132,7 +132,8 @@ def _plan(inputs: Inputs, truth: TruthSource, settings: Settings, options: Optio
     if not images:
         advice = (
             "No image has all its files. If the names differ, give a pattern such as 'folder/pred{image}.png'. "
-            "If the folder holds a folder for each model, pass folder/*."
+            "If the folder holds a folder for each model, pass folder/*. "
+            "For several data sets, put {dataset} in the paths of both the maps and the truth."
         )
         raise SalmarkError("\n".join([*gaps, advice]))
     if gaps and options["list"] is not None:

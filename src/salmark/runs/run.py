@@ -157,7 +157,7 @@ class Run:
 
     @property
     def signature(self) -> str:
-        """Every choice behind the figures, to quote beside them."""
+        """Every choice behind the scores, to quote beside them."""
         parts = [f"salmark:{self.version}", f"truth:{self.task.name}", self.protocol.signature(self.choices)]
         if self.video:
             frames = "pooled" if self.video.pool_frames else f"per-{self.task.unit}"

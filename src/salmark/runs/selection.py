@@ -9,7 +9,7 @@ from itertools import groupby
 
 from salmark.core.options import Options
 from salmark.core.task import TruthSource
-from salmark.errors import FileError, SalmarkError, counted, some
+from salmark.errors import GO_AHEAD, FileError, SalmarkError, counted, some
 from salmark.io import patterns
 from salmark.io.files import is_file, read_file
 from salmark.io.layout import Inputs
@@ -18,7 +18,6 @@ from salmark.io.names import NameIndex
 from salmark.io.sources import TRUTH_WORD, Source, image_key, without_truth_word
 
 _FRAME_NUMBER = re.compile(r"[0-9]+(?=[^0-9/]*$)")
-_GO_AHEAD = "If nothing is wrong, --as-given goes ahead."
 
 
 def listed(images: list[str], clips: Mapping[str, str], inputs: Inputs, options: Options) -> list[str]:
@@ -97,7 +96,7 @@ def refuse_shifted(model: str, source: Source, images: Iterable[str]) -> None:
             raise SalmarkError(
                 f"The frames of {model} are numbered from {min(ours[shifted[0]])}, and those of the truth from "
                 f"{min(theirs[shifted[0]])}, so each map would meet the wrong frame. "
-                f"Pass --correct {model}={mistake}. {_GO_AHEAD}"
+                f"Pass --correct {model}={mistake}. {GO_AHEAD}"
             )
 
 
@@ -110,7 +109,7 @@ def refuse_own_truth(model: str, source: Source, truth: TruthSource, images: lis
         or (is_named_so and is_file(ours) and is_file(theirs) and read_file(ours) == read_file(theirs))
         for ours, theirs in pairs
     ):
-        raise SalmarkError(f"The maps of {model} are the truth's own files. Leave {source.location} out. {_GO_AHEAD}")
+        raise SalmarkError(f"The maps of {model} are the truth's own files. Leave {source.location} out. {GO_AHEAD}")
 
 
 def _frames(names: Iterable[str]) -> dict[str, set[int]]:

@@ -95,7 +95,7 @@ def _read_description(folder: Path) -> dict[str, Any]:
     if content is None:
         if (folder / ARRAYS).exists():
             raise SalmarkError(f"The run in {folder} is incomplete: {DESCRIPTION} is missing. {_REMEDY}")
-        raise SalmarkError(f"There is no saved run at {folder}. Give the output folder of an earlier run.")
+        raise SalmarkError(f"There is no saved run at {folder}. Give a folder that salmark evaluate --out wrote.")
     try:
         description = json.loads(content)
         is_newer = description["format"] > FORMAT

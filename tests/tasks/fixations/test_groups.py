@@ -38,6 +38,9 @@ def test_each_group_is_scored_as_a_data_set_of_its_own(tmp_path, rng):
             alone = salmark.evaluate(maps, where=where, **options).per_image()
             assert scores.filter(dataset=name).drop("dataset").equals(alone.drop("dataset"))
     assert "No group has the 8 fixations without a value for group." in results.notes
+    assert (
+        "gaze/group=TD" in salmark.evaluate(maps, by="group", datasets="gaze/group=TD", **options).summary()["dataset"]
+    )
     with pytest.raises(salmark.SalmarkError, match="no column 'grop'"):
         salmark.evaluate(maps, by="grop", **options)
     with pytest.raises(salmark.SalmarkError, match="do not serve the groups"):

@@ -3,14 +3,12 @@
 from collections.abc import Iterator
 
 from salmark.ranking.attacks import ATTACKS
-from salmark.ranking.decision import Award, Decision, Span, Standing
+from salmark.ranking.decision import FIGURE_LABELS, Award, Decision, Span, Standing
 from salmark.ranking.points import ROUNDING
 from salmark.ranking.resampling import Resampled, Resistance
 from salmark.ranking.rules import CRITERIA
 from salmark.report.blocks import DASH, Cell, Legend, Table, number
 from salmark.report.scorecard import wording
-
-_FIGURES = {"recall": "recall", "precision": "precision", "auc": "AUC", "f": "F"}
 
 
 def explained_tables(decision: Decision) -> Iterator[tuple[Table, Legend]]:
@@ -44,7 +42,8 @@ def decision_table(decision: Decision) -> Table:
 
 
 def evidence_table(decision: Decision) -> Table:
-    labels = {**_FIGURES, decision.rules.deviation: "σ", "boundary_f": "bound F", "first_hit": "first hit"}
+    labels = {decision.rules.deviation if name == "sigma" else name: label for name, label in FIGURE_LABELS.items()}
+    labels |= {"boundary_f": "bound F", "first_hit": "first hit"}
     rows: list[list[Cell | str]] = []
     for row in decision.rows:
         figures, timing, card = row.entrant.figures, row.entrant.timing, row.entrant.card

@@ -60,7 +60,7 @@ def weights_legend(decision: Decision) -> str:
         return (
             f"{text} In the decision table, the least change of one weight that ends the lead of "
             f"{decision.winner.model} is that of {flip.criterion} from {flip.weight:g} to {flip.new_weight:.3g}, "
-            f"where {flip.rival} draws level."
+            f"where {flip.rival} reaches the same total."
         )
     return text + " No change of one weight alone would change the decision table's winner." * bool(decision.winner)
 
@@ -86,7 +86,7 @@ def methods(decision: Decision) -> list[str]:
     rules, evidence = decision.rules, decision.evidence
     sentences = [f"Models were ranked in the decision table of Zhang (2016), with σ as {DEVIATIONS[rules.deviation]}."]
     if evidence.published_in:
-        return [*sentences, f"The figures were taken from {evidence.published_in}, and not measured."]
+        return [*sentences, f"The scores were taken from {evidence.published_in}, and not measured."]
     sentences.append(
         f"Shape was good at a boundary F of {rules.good_shape:g} and rough at {rules.rough_shape:g}, "
         f"with a tolerance of {100 * rules.boundary_tolerance:g}% of the diagonal."

@@ -108,8 +108,8 @@ class MatteTask(PixelTask):
     def legend(self, protocol: MatteProtocol, measures: Collection[str]) -> str:
         means = "unscaled" if protocol.mean_scale == 1 else f"multiplied by {protocol.mean_scale:g}"
         return (
-            f"{_REGIONS[protocol.region]} SAD and Conn are divided by {protocol.sum_divisor:g} and Grad by "
-            f"{protocol.grad_divisor:g}; MSE and MAD are {means}."
+            f"{_REGIONS[protocol.region]} SAD and Conn are divided by {protocol.sum_divisor:g}, and Grad by "
+            f"{protocol.grad_divisor:g}. MSE and MAD are {means}."
         ) + " dtSSD is over the whole frame, and multiplied by 100." * ("dtssd" in measures)
 
     def methods(self, protocol: MatteProtocol) -> Iterator[str]:

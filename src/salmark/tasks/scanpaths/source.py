@@ -13,7 +13,7 @@ from salmark.core.options import Options
 from salmark.core.plan import Plan
 from salmark.core.settings import Settings
 from salmark.core.task import TruthSource
-from salmark.errors import SalmarkError, counted, some
+from salmark.errors import GO_AHEAD, SalmarkError, counted, some
 from salmark.eye_data.files import Fixations, Recording, read_fixations
 from salmark.eye_data.files.typed import fixation_options
 from salmark.eye_data.sizes import stated_shapes
@@ -29,7 +29,6 @@ from salmark.tasks.scanpaths.winners import usual_length
 
 HUMAN = "(human)"
 
-_GO_AHEAD = "If nothing is wrong, --as-given goes ahead."
 # The engine counts work in pixels. A human fixation costs about as much as so many.
 _PIXELS_FOR_A_FIXATION = 1000
 # Samples that were joined make a scanpath about twice as long as the observers', or more.
@@ -136,7 +135,7 @@ class ScanpathSource(TruthSource):
                 option = ('--predicted-size "{}=WxH"' if " " in source.model else "--predicted-size {}=WxH").format(
                     source.model
                 )
-                raise SalmarkError(f"{frames.refusal(model, sign, predicted, option)} Fractions are 1x1. {_GO_AHEAD}")
+                raise SalmarkError(f"{frames.refusal(model, sign, predicted, option)} Fractions are 1x1. {GO_AHEAD}")
             length = usual_length(np.concatenate([found.lengths for found in predicted]))
             has_samples = source.location.lower().endswith(".json") or any(
                 len(found) > len(set(found.observers or [""])) for found in predicted
@@ -145,7 +144,7 @@ class ScanpathSource(TruthSource):
                 raise SalmarkError(
                     f"The scanpaths of {model} have about {length} fixations, and the observers' {self.usual_length}. "
                     f"If several were joined, name the column that tells them apart, as in --predicted-columns "
-                    f"trial=NAME. {_GO_AHEAD}"
+                    f"trial=NAME. {GO_AHEAD}"
                 )
         if settings.protocol.compare_with == "own":
             yield from _matched(model, predicted, human)
