@@ -5,6 +5,7 @@ import pytest
 from support import salmark_command, salmark_json, save, write_dataset
 
 import salmark
+from salmark.io import sources
 
 
 @pytest.fixture
@@ -49,3 +50,39 @@ def test_the_gap_in_max_f_on_real_maps_is_the_averaging(data):
     gaps = salmark.compare_protocols(data / "sod/maps/DSS", masks=data / "sod/masks", measures="max_f").gaps()
     expected = [("averaging", pytest.approx(0.846872 - 0.809840, abs=1e-6))]
     assert gaps.filter(protocol="basnet").select("choice", "shift").rows() == expected
+
+
+@pytest.fixture
+def awkward(tmp_path, rng):
+    """On each image, another choice of the protocol matters."""
+    disc = np.hypot(*np.indices((30, 40)) - 14) < 9
+    noisy = [rng.integers(0, 256, disc.shape) // 2 + 127 * disc for _ in range(6)]
+    pairs = {
+        "whole range": (disc * 255, (noisy[0] * 2).clip(60, 315) - 60),
+        "dim": (disc * 255, noisy[1] // 2),
+        "raised": (disc * 255, noisy[2] // 2 + 40),
+        "blank": (disc * 255, disc * 0),
+        "other size": (disc * 255, noisy[3][::2, ::2]),
+        "level 128": (disc * 127 + np.roll(disc, 3) * 128, noisy[4]),
+        "empty": (disc * 0, noisy[5] // 3),
+    }
+    for name, planes in pairs.items():
+        for folder, plane in zip(("gt", "ours"), planes, strict=True):
+            save(tmp_path / folder / f"{name}.png", plane.astype(np.uint8))
+    return tmp_path / "ours", tmp_path / "gt"
+
+
+@pytest.mark.parametrize("measures", ["default", "weighted_f", "ap,boundary_f,si_mae,max_specificity"])
+def test_tallies_are_shared_only_where_no_choice_matters(awkward, measures):
+    maps, masks = awkward
+    for protocol, shared in salmark.compare_protocols(maps, masks=masks, measures=measures).runs.items():
+        alone = salmark.evaluate(maps, masks=masks, measures=measures, protocol=protocol)
+        assert shared.per_image().equals(alone.per_image())
+        assert shared.readings == alone.readings
+
+
+def test_each_file_is_decoded_once(awkward, monkeypatch):
+    decoded, decode = [], sources.decode
+    monkeypatch.setattr(sources, "decode", lambda path, fit: decoded.append(path) or decode(path, fit))
+    salmark.compare_protocols(awkward[0], masks=awkward[1], workers=1)
+    assert len(decoded) == len(set(decoded)) == 14

@@ -1,6 +1,5 @@
 """Scoring folders of maps."""
 
-import os
 from collections.abc import Sequence
 from typing import Unpack
 
@@ -10,15 +9,14 @@ from salmark.api.options import EvaluateOptions, Paper
 from salmark.api.public import public
 from salmark.api.results import Results
 from salmark.core.dataset import Dataset
-from salmark.core.options import Location, Options, given, options_in
+from salmark.core.options import Location, given, options_in
 from salmark.core.plan import Plan
 from salmark.core.settings import Settings
 from salmark.io.layout import Maps, find_models
 from salmark.report.scores.document import RunDocument
-from salmark.runs.breakdown import Breakdown
+from salmark.runs.breakdown import Breakdown, keys_in
 from salmark.runs.engine import evaluate_plans
 from salmark.runs.planning import plan_run
-from salmark.runs.rescoring import Rescorer
 from salmark.runs.run import Run
 from salmark.tasks.choosing import choose_task
 
@@ -38,14 +36,9 @@ def evaluate(maps: Maps, **options: Unpack[EvaluateOptions]) -> Results:
     SalmarkError
         For any bad input, with the file and the remedy.
     """
-    return Results(RunDocument(lay_out(evaluate_run(maps, options), options)), options["workers"])
-
-
-def evaluate_run(maps: Maps, options: Options, memory: Rescorer | None = None) -> Run:
     notes: list[str] = []
-    models, by = find_models(maps, choose_task(options).model_files), options["by"]
-    by = [by] if isinstance(by, str | os.PathLike) else by
-    settings, plans = (memory.plan if memory else plan_run)(models, options, notes)
+    models, by = find_models(maps, choose_task(options).model_files), keys_in(options["by"])
+    settings, plans = plan_run(models, options, notes)
     if given(options, options_in(Paper)):
         # A mistake in these is found before the work.
         datasets = [Dataset(plan.name, [], "", [], {}) for plan in plans]
@@ -54,9 +47,8 @@ def evaluate_run(maps: Maps, options: Options, memory: Rescorer | None = None) -
         rows = [*models, *settings.task.references]
         lay_out(Run(settings.task, settings.protocol, settings.measures, rows, datasets, []), options)
     with computing(options) as compute:
-        return evaluate_plans(
-            plans, settings, compute, list(models), notes, by, options["encoding"], memory.tally if memory else None
-        )
+        run = evaluate_plans(plans, settings, compute, list(models), notes, by, options["encoding"])
+    return Results(RunDocument(lay_out(run, options)), options["workers"])
 
 
 def _groups(plan: Plan, settings: Settings, by: Sequence[Location], encoding: str | None) -> list[Dataset]:

@@ -3,22 +3,20 @@
 import re
 from typing import TYPE_CHECKING, Any, Unpack
 
-from salmark.api.evaluate import evaluate_run
+from salmark.api.computing import computing
 from salmark.api.options import ProtocolOptions
 from salmark.api.public import public
 from salmark.api.results import Results, Shown
 from salmark.core.measure import Measure
 from salmark.core.options import given, options_in
-from salmark.core.protocol import Protocol
 from salmark.errors import SalmarkError
-from salmark.io.layout import Maps
+from salmark.io.layout import Maps, find_models
 from salmark.report.gaps import GapDocument
 from salmark.report.matches import MatchDocument
 from salmark.report.scores.document import RunDocument
 from salmark.runs.gaps import Shift, find_gaps
 from salmark.runs.matching import Printed, search
 from salmark.runs.rescoring import Rescorer
-from salmark.runs.run import Run
 from salmark.tasks.choosing import choose_measures, choose_task, numbers_by_measure
 
 if TYPE_CHECKING:
@@ -74,19 +72,18 @@ def compare_protocols(maps: Maps, **options: Unpack[ProtocolOptions]) -> Any:
     -------
     ProtocolComparison, or Matches if `match` is given.
     """
-    task, memory, targets = choose_task(options), Rescorer(), {}
+    task, targets = choose_task(options), {}
     if options["match"] is not None:
         texts = numbers_by_measure(options["match"], "--match")
         targets = {name: _printed(text, *choose_measures(task, [name])) for name, text in texts.items()}
         options["measures"] = list(targets)
-
-    def evaluate(protocol: Protocol) -> Run:
-        return evaluate_run(maps, {**options, "protocol": protocol}, memory)
-
-    if not targets:
-        return ProtocolComparison(GapDocument(find_gaps(task.protocols, evaluate)))
-    fixed = given(options, options_in(task.protocols["standard"].options))
-    return Matches(MatchDocument(search(targets, task.protocols, fixed, evaluate)))
+    models = find_models(maps, task.model_files)
+    with computing(options) as compute:
+        rescorer = Rescorer(models, options, compute)
+        if not targets:
+            return ProtocolComparison(GapDocument(find_gaps(task.protocols, rescorer)))
+        fixed = given(options, options_in(task.protocols["standard"].options))
+        return Matches(MatchDocument(search(targets, task.protocols, fixed, rescorer)))
 
 
 def _printed(text: str, measure: Measure, *others: Measure) -> Printed:

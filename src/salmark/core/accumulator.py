@@ -11,8 +11,10 @@ import numpy as np
 from salmark.core.dataset import Dataset
 from salmark.core.measure import Measure, Tallier
 from salmark.core.pair import Pair, Truth
+from salmark.core.protocol import Watched
 from salmark.core.settings import Settings
 from salmark.errors import FileError, MissingExtraError, SalmarkError, counted, some
+from salmark.io.remembering import is_remembering, remembered
 from salmark.io.sources import image_key
 
 # Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise every image's arrays
@@ -45,13 +47,16 @@ class Accumulator:
         return self.truths["share"]
 
     def add_truth(self, row: int, truth: Truth) -> None:
-        self.truths[row] = truth.share, truth.digest(), truth.shape
+        self.truths[row] = truth.share, remembered(truth, truth.digest), truth.shape
 
     def add_map(
         self, row: int, model: str, values: np.ndarray, truth: Truth, origin: object, previous: Pair | None = None
     ) -> Pair | None:
         """Returns the pair, which is the next frame's `previous`."""
-        pair, tallies = _tallies(self.settings, values, truth, origin, previous)
+        if is_remembering() and "video" not in self.settings.needs:
+            pair, tallies = None, _shared_tallies(self.settings, values, truth, origin)
+        else:
+            pair, tallies = _tallies(self.settings, values, truth, origin, previous)
         self.add_tallies(row, model, tallies, fit_of(values.shape, truth.shape))
         return pair
 
@@ -147,12 +152,17 @@ def fit_of(shape: tuple[int, ...], wanted: tuple[int, int]) -> Fit:
 
 
 def _tallies(
-    settings: Settings, values: np.ndarray, truth: Truth, origin: object, previous: Pair | None = None
+    settings: Settings,
+    values: np.ndarray,
+    truth: Truth,
+    origin: object,
+    previous: Pair | None = None,
+    protocol: Any = None,
 ) -> tuple[Pair | None, list[Any]]:
     if not settings.talliers:
         return None, []
     try:
-        pair = truth.pair(values, settings.protocol)
+        pair = truth.pair(values, protocol or settings.protocol)
         pair.previous = previous
         tallies = [tally(pair) for tally in settings.talliers]
         # Or a clip's last frame would keep all the others in memory.
@@ -162,6 +172,17 @@ def _tallies(
         raise
     except SalmarkError as error:
         raise FileError(origin, str(error)) from error
+
+
+def _shared_tallies(settings: Settings, values: np.ndarray, truth: Truth, origin: object) -> list[Any]:
+    """Another protocol's tallies serve if this one agrees with it in every choice that was looked at."""
+    _, known = remembered((truth, id(values), settings.talliers), lambda: (values, list[tuple[Watched, list[Any]]]()))
+    for watched, tallies in known:
+        if watched.agrees_with(settings.protocol):
+            return tallies
+    watched = Watched(settings.protocol)
+    known.append((watched, _tallies(settings, values, truth, origin, protocol=watched)[1]))
+    return known[-1][1]
 
 
 def _stacked(tally: Any) -> np.ndarray:

@@ -20,7 +20,7 @@ class Scores(NamedTuple):
     value: float
     per_image: np.ndarray
     threshold: int | None = None
-    """For max_f and its kin, the level at which the data set's curve peaks."""
+    """For a measure such as max_f, the level at which the data set's curve peaks."""
     replicates: np.ndarray | None = None
     """The value in each bootstrap resample, if it is no mean over the samples."""
     truth_area: float | None = None

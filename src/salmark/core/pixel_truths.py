@@ -13,6 +13,7 @@ from salmark.core.task import PixelTask, TruthSource
 from salmark.io.images import image_shape
 from salmark.io.photos import read_photo
 from salmark.io.readings import Reading
+from salmark.io.remembering import is_remembering, remembered
 from salmark.io.sources import Source
 
 
@@ -34,11 +35,16 @@ class PixelTruths(TruthSource):
         return replace(self, source=self.source.part(images), photos=self.photos and self.photos.part(images))
 
     def load(self, image: str, protocol: Any) -> tuple[Truth, Hashable]:
+        return remembered((self.path_of(image), self.source.reader, self.source.reading), lambda: self._load(image))
+
+    def _load(self, image: str) -> tuple[Truth, Hashable]:
         pixels, facts = self.source.read(image)
         photo = (
             None if self.photos is None else read_photo(self.photos.files[image], fit=image_shape(self.path_of(image)))
         )
-        return self.task.truth_of(pixels, photo), facts
+        truth = self.task.truth_of(pixels, photo)
+        # Two thresholds often give one mask.
+        return remembered((self.path_of(image), truth.digest()), lambda: truth) if is_remembering() else truth, facts
 
     def settle(self, facts: Mapping[str, Any]) -> list[str]:
         misread = self.source.settle(facts)

@@ -63,3 +63,17 @@ class Protocol:
             if names is None or name in names
         )
         return "|".join([f"protocol:{self.name}", *spelled])
+
+
+class Watched:
+    """Stands in for a protocol, and notes what is asked of it."""
+
+    def __init__(self, protocol: Protocol) -> None:
+        self._protocol, self._answers = protocol, dict[str, Any]()
+
+    def __getattr__(self, name: str) -> Any:
+        self._answers[name] = answer = getattr(self._protocol, name)
+        return answer
+
+    def agrees_with(self, other: Protocol) -> bool:
+        return all(getattr(other, name) == answer for name, answer in self._answers.items())

@@ -37,6 +37,6 @@ class Settings:
     def talliers(self) -> tuple[Tallier, ...]:
         return tuple(dict.fromkeys(measure.quantity.tally for measure in self.measures if measure.quantity))
 
-    @property
+    @cached_property
     def needs(self) -> set[str]:
         return {need for measure in self.measures for need in measure.requires}

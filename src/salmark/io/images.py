@@ -15,7 +15,7 @@ import numpy as np
 from salmark.errors import FileError
 from salmark.io import tiff
 from salmark.io.files import FilePath, check_size, open_file, open_sized, reading, size_of, without_warnings
-from salmark.io.matlab import read_variables
+from salmark.io.matlab import matrices, read_variables
 from salmark.io.pictures import EXIF_ORIENTATION, Picture, Shape, full_palette, orientation_of, picture_of, planar
 
 if TYPE_CHECKING:
@@ -230,12 +230,8 @@ def _read_npy(path: FilePath) -> np.ndarray:
 
 
 def _only_matrix(path: FilePath) -> np.ndarray:
-    matrices = {
-        name: value
-        for name, value in read_variables(path).items()
-        if isinstance(value, np.ndarray) and value.ndim >= 2 and value.dtype.kind in "buif"
-    }
-    if len(matrices) != 1:
-        found = f"several matrices ({', '.join(matrices)})" if matrices else "no matrix"
+    planes = {name: value for name, value in matrices(read_variables(path)).items() if value.ndim >= 2}
+    if len(planes) != 1:
+        found = f"several matrices ({', '.join(planes)})" if planes else "no matrix"
         raise FileError(path, f"holds {found}. Save one matrix in each .mat file.")
-    return next(iter(matrices.values()))
+    return next(iter(planes.values()))

@@ -17,7 +17,7 @@ from salmark.log_density import LogDensity
 
 _HEAT_MAP = (
     "is in colour, like a heat map or a photo, so its brightness is not its value. "
-    "Save the map in grey, without a colour map."
+    "Save the map in grey, without a colour map, or save a cut-out with its transparency."
 )
 _TWO_VALUED = ("one", "binary")
 _GREY = ("unit", "dim", "bright", "levels", "faint")
@@ -174,7 +174,8 @@ class MapReader(Reader):
         if self.signed_are_logits and survey.where(form=("signed", "standard")) and 2 * signed.size >= floats:
             return "logits"
         if survey.where(form=("negative", "infinite", "log density")).size == floats:
-            cause = f"is negative throughout, but does not hold the logarithms of a density that sums to 1 ({signed})"
+            cause = f"is negative throughout, but does not hold the natural logarithms of a density that sums to 1 ({signed})"
+            cause += ". Logarithms of base 2 must first be multiplied by ln 2"
         else:
             cause = f"has negative values, which leave its scale open ({signed})"
         raise self._doubt(origin, cause, *["grey"] * (not survey.where(form="infinite")), "logits", "log-density")

@@ -14,6 +14,7 @@ from salmark.io import patterns
 from salmark.io.images import JPEG_SUFFIXES, PHOTO_SUFFIXES, PIXEL_SUFFIXES, decode, pixels_in
 from salmark.io.pictures import Shape
 from salmark.io.readings import Reader, Reading, Survey
+from salmark.io.remembering import remembered
 
 Role = Literal["map", "mask", "matte", "trimap", "photo", "density", "point image"]
 
@@ -64,9 +65,12 @@ class Source:
 
     def read(self, image: str, fit: Shape | None = None) -> tuple[Any, Hashable]:
         """One file's pixels and facts. `fit` is the shape of its truth."""
-        assert self.reader is not None
         path = self.files[image]
-        picture = decode(path, fit)
+        return remembered((path, fit, self.reader, self.reading, *self.corrections), lambda: self._read(path, fit))
+
+    def _read(self, path: str, fit: Shape | None) -> tuple[Any, Hashable]:
+        assert self.reader is not None
+        picture = remembered((path, fit), lambda: decode(path, fit))
         for mistake in ("upside-down", "transposed"):
             if mistake in self.corrections:
                 picture = picture._replace(orientation=4 if mistake == "upside-down" else 5).upright()

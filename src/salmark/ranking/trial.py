@@ -28,8 +28,9 @@ from salmark.ranking.rules import Rules
 from salmark.ranking.timing import MOST_PHOTOS, time_models
 from salmark.regions.extras.catalogue import boundary_f
 from salmark.regions.registry import MEASURES
-from salmark.runs.engine import evaluate_plans, tally_plans
+from salmark.runs.engine import evaluate_plans
 from salmark.runs.run import Run
+from salmark.runs.tallying import tally_plans
 from salmark.tasks.choosing import choose_measures
 
 RANKED = [FIGURES[name] for name in ("f", "recall", "precision", "auc", "rmse")]

@@ -43,7 +43,9 @@ class Mask(Truth):
         return self
 
     def pair(self, values: np.ndarray, protocol: RegionProtocol) -> "MaskPair":
-        return MaskPair(resized(values, self.shape, protocol.resizing), self, protocol)
+        return MaskPair(
+            values if values.shape == self.shape else resized(values, self.shape, protocol.resizing), self, protocol
+        )
 
     def targets(self) -> tuple[np.ndarray, np.ndarray, float] | None:
         if not 0 < self.area < self.pixels.size:
@@ -72,7 +74,7 @@ class MaskPair(Pair):
     def __init__(self, values: np.ndarray, mask: Mask, protocol: RegionProtocol) -> None:
         super().__init__()
         self.mask, self.protocol = mask, protocol
-        self.scaling = "none" if mask.area == 0 and not protocol.scores_empty else protocol.scaling
+        self._is_unscaled = mask.area == 0 and not protocol.scores_empty
         if mask.void is not None:
             if mask.void_area == values.size:
                 raise SalmarkError("has a mask that is void throughout. Leave that image out with --list.")
@@ -89,8 +91,12 @@ class MaskPair(Pair):
         low = scored.min()
         # A constant map is not stretched, so 0 beside it must not be either.
         if self.scaling == "min-max" and low == scored.max() and 0 <= low <= full_scale(scored):
-            self.scaling = "none"
+            self._is_unscaled = True
         return low if self.scaling == "min-max" else scored.dtype.type(0)
+
+    @property
+    def scaling(self) -> str:
+        return "none" if self._is_unscaled else self.protocol.scaling
 
     @property
     def black(self) -> float:
@@ -111,9 +117,8 @@ def _scaled(pair: MaskPair) -> np.ndarray:
 
 
 def _ends(pair: MaskPair) -> tuple[float, float]:
-    scaling = pair.scaling
     low, high, full = float(pair.values.min()), float(pair.values.max()), full_scale(pair.values)
-    if scaling == "min-max" and low < high:
+    if (low, high) == (0, full) or ((scaling := pair.scaling) == "min-max" and low < high):
         return low, high
     if scaling == "min-max" and not 0 <= low <= full:
         # A constant map has nothing to stretch, and counts as black or white.

@@ -17,7 +17,7 @@ def on_empty_masks(accumulator: Accumulator, dataset: Dataset, images: Sequence[
     if names := chosen(images, accumulator.shares == 0):
         treatment = {
             "undefined": f"are left out of the measures that need an object. {_PUBLISHED}",
-            "zero": "score 0 in F and its kin, however good the map.",
+            "zero": "score 0 in F, IoU and similar measures, however good the map.",
             "skip": "are left out.",
         }[accumulator.settings.protocol.empty_masks]
         yield f"Images with an empty mask ({len(names):,}: {some(names)}) {treatment}"

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from salmark.core.options import Location
 from salmark.errors import SalmarkError, counted, some
 from salmark.io import files, patterns
 from salmark.io.names import NameIndex
@@ -13,10 +14,14 @@ from salmark.io.names import NameIndex
 _SIZES = {"small": (0, 0.1), "medium": (0.1, 0.3), "large": (0.3, 1)}
 
 
+def keys_in(by: Location | Sequence[Location]) -> Sequence[Location]:
+    return [by] if isinstance(by, str | os.PathLike) else by
+
+
 class Breakdown:
     """By "subfolder", by object "size", or by the columns of a table of image attributes."""
 
-    def __init__(self, by: str | os.PathLike[str], dataset: str, images: Sequence[str], encoding: str | None) -> None:
+    def __init__(self, by: Location, dataset: str, images: Sequence[str], encoding: str | None) -> None:
         self.by_size = by == "size"
         self.notes: list[str] = []
         self._members: dict[str, set[str]] = defaultdict(set)

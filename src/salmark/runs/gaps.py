@@ -1,11 +1,12 @@
 """The same maps under every protocol, with each gap split among the choices that cause it."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from salmark.core.protocol import Protocol
+from salmark.runs.rescoring import Rescorer
 from salmark.runs.run import Run
 
 Key = tuple[str, str, str]
@@ -36,22 +37,31 @@ class Gaps:
     """Choices are changed one after another, so the shifts towards a protocol add up to its gap."""
 
 
-def find_gaps(protocols: Mapping[str, Protocol], evaluate: Callable[[Protocol], Run]) -> Gaps:
-    runs = {name: evaluate(protocol) for name, protocol in protocols.items()}
-    shifts = []
-    for name, target in protocols.items():
-        protocol, before, goal = protocols["standard"], values_of(runs["standard"]), values_of(runs[name])
-        changes = [choice for choice, value in target.choices().items() if value != getattr(protocol, choice)]
-        changes.sort(key=lambda choice: (*_FIRST, choice).index(choice))
-        for choice in changes:
+def find_gaps(protocols: Mapping[str, Protocol], rescorer: Rescorer) -> Gaps:
+    standard = protocols["standard"]
+    ways = {name: _way(standard, target) for name, target in protocols.items()}
+    rescorer.tally([*protocols.values(), *(step for way in ways.values() for step in way.values())])
+    runs, shifts = {name: rescorer.run(protocol) for name, protocol in protocols.items()}, []
+    for name, way in ways.items():
+        before, goal = values_of(runs["standard"]), values_of(runs[name])
+        for choice, step in way.items():
             if not any(_moves(before, goal)):
                 break
-            usual, chosen = getattr(protocol, choice), getattr(target, choice)
-            protocol = replace(protocol, **{choice: chosen})
-            after = goal if choice == changes[-1] else values_of(evaluate(protocol))
+            after = goal if step is protocols[name] else values_of(rescorer.run(step))
+            usual, chosen = getattr(standard, choice), getattr(step, choice)
             shifts += [Shift(*key, name, choice, usual, chosen, shift) for key, shift in _moves(before, after)]
             before = after
     return Gaps(runs, shifts)
+
+
+def _way(start: Protocol, target: Protocol) -> dict[str, Protocol]:
+    """By choice, the protocol after that choice is changed too."""
+    changes = [choice for choice, value in target.choices().items() if value != getattr(start, choice)]
+    changes.sort(key=lambda choice: (*_FIRST, choice).index(choice))
+    way = {}
+    for choice in changes:
+        start = way[choice] = target if choice == changes[-1] else replace(start, **{choice: getattr(target, choice)})
+    return way
 
 
 def values_of(run: Run) -> dict[Key, float]:

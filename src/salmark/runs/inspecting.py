@@ -14,8 +14,8 @@ from salmark.io.images import image_shape
 from salmark.io.layout import ByDataset
 from salmark.io.readings import Reading
 from salmark.parallel.workers import Compute
-from salmark.runs.engine import tally_plans
 from salmark.runs.planning import plan_run
+from salmark.runs.tallying import tally_plans
 
 
 class Summary(NamedTuple):

@@ -115,7 +115,7 @@ def test_inverted_maps_are_caught_and_can_be_corrected(tmp_path, rng):
 
 
 def test_dtssd_follows_its_definition_however_the_frames_are_split(tmp_path, rng, monkeypatch):
-    from salmark.runs import engine
+    from salmark.runs import tallying
 
     names = [f"{clip}/{frame}" for clip in "xy" for frame in range(11)]
     scenes, _ = write(tmp_path, rng, names)
@@ -125,8 +125,8 @@ def test_dtssd_follows_its_definition_however_the_frames_are_split(tmp_path, rng
     errors = np.array([p / 255 - g / 255 for p, g, _ in scenes]).reshape(2, 11, -1)
     expected = 100 * np.sqrt((np.diff(errors, axis=1, prepend=errors[:, :1]) ** 2).mean(axis=2))
     for frames in (100, 3):
-        monkeypatch.setattr(engine, "_FEWEST_FRAMES", frames)
-        monkeypatch.setattr(engine, "_LONG_CHUNK_SECONDS", 0)
+        monkeypatch.setattr(tallying, "_FEWEST_FRAMES", frames)
+        monkeypatch.setattr(tallying, "_LONG_CHUNK_SECONDS", 0)
         with ThreadPoolExecutor(2) as executor:
             results = salmark.evaluate(tmp_path / "ours", mattes=tmp_path / "alpha" / "{clip}", executor=executor)
         assert results.per_image()["dtssd"].to_numpy() == pytest.approx(expected.ravel())

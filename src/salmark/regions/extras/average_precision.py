@@ -1,7 +1,5 @@
 """Average precision as co-saliency papers report it: the area under the data set's mean curve."""
 
-import dataclasses
-
 import numpy as np
 
 from salmark.core.measure import Pooling
@@ -21,7 +19,7 @@ class _InFewerSteps(MaskPair):
 
 
 def selected_in_steps(pair: MaskPair) -> np.ndarray:
-    protocol = dataclasses.replace(pair.protocol, levels="exact")
+    protocol = pair.protocol.overridden(levels="exact")
     return selected_pixels(_InFewerSteps(pair.values, pair.mask, protocol))[:, : _STEPS + 1]
 
 

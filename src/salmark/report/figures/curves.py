@@ -65,7 +65,7 @@ def curve_figure(canvas: Canvas, datasets: Sequence[Dataset], kind: Kind) -> Fig
             cell_height - 0.58,
         )
         axes.set(title=canvas.label(name), xlabel=kind.x_label, ylabel=kind.y_label)
-        _draw(canvas, axes, lines, 8 if columns < 3 else 5)
+        _draw(canvas, axes, lines, 8 if columns < 3 else 6)
     canvas.add_legend(figure, models, loc="upper center", ncols=legend_columns)
     return figure
 
