@@ -174,8 +174,10 @@ class MapReader(Reader):
         if self.signed_are_logits and survey.where(form=("signed", "standard")) and 2 * signed.size >= floats:
             return "logits"
         if survey.where(form=("negative", "infinite", "log density")).size == floats:
-            cause = f"is negative throughout, but does not hold the natural logarithms of a density that sums to 1 ({signed})"
-            cause += ". Logarithms of base 2 must first be multiplied by ln 2"
+            cause = (
+                f"is negative throughout, but does not hold the natural logarithms of a density that sums to 1 "
+                f"({signed}). Logarithms of base 2 must first be multiplied by ln 2"
+            )
         else:
             cause = f"has negative values, which leave its scale open ({signed})"
         raise self._doubt(origin, cause, *["grey"] * (not survey.where(form="infinite")), "logits", "log-density")
