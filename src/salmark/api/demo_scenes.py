@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 HEIGHT, WIDTH = 240, 320
+_ROWS, _COLUMNS = np.indices((HEIGHT, WIDTH), sparse=True)
 _OBSERVERS, _FIXATIONS_EACH = 8, 5
 # Shapes are drawn this many times larger and then shrunk, which smooths their edges.
 _FINE = 3
@@ -45,7 +46,7 @@ def scene(index: int) -> DemoScene:
             cover = _cover(outline @ turn * radius + centre)
             light = 1.12 - 0.3 * _distances(centre - 0.4 * radius) / radius
             colour = paint if part % 2 == 0 else 0.5 * trim + 127
-            photo += cover[..., None] * (light.clip(0.6)[..., None] * colour - photo)
+            _paint(photo, cover, light.clip(0.6)[..., None], colour)
             mask |= cover > 0.5
     photo += 7 * _texture(random, 80)[..., None] + random.normal(0, 2, photo.shape)
     return DemoScene(np.rint(photo.clip(0, 255)).astype(np.uint8), mask, _gaze(random, mask))
@@ -53,19 +54,23 @@ def scene(index: int) -> DemoScene:
 
 def _landscape(random: np.random.RandomState, colours: tuple[tuple[int, int, int], ...]) -> np.ndarray:
     top, horizon, far, near = np.array(colours, float)
-    rows, columns = np.indices((HEIGHT, WIDTH))
-    photo = top + (horizon - top) * np.minimum(rows / (0.6 * HEIGHT), 1)[..., None]
+    photo = (top + (horizon - top) * np.minimum(_ROWS / (0.6 * HEIGHT), 1)[..., None]).repeat(WIDTH, axis=1)
     clouds = (_texture(random, 5) + 0.4 * _texture(random, 14) - 0.5).clip(0, 0.7)
     photo += clouds[..., None] * (245 - photo)
     for depth in np.linspace(0, 1, 4):
-        waves = sum(random.uniform(6, 16) / k * np.sin(k * columns / 70 + random.uniform(0, 7)) for k in (1, 2, 5))
+        waves = sum(random.uniform(6, 16) / k * np.sin(k * _COLUMNS / 70 + random.uniform(0, 7)) for k in (1, 2, 5))
         ridge = HEIGHT * (0.52 + 0.33 * depth) + waves
         ground = far + depth * (near - far) + (3 + 7 * depth) * _texture(random, 36)[..., None]
-        photo += (rows - ridge).clip(0, 1)[..., None] * (ground - photo)
+        _paint(photo, (_ROWS - ridge).clip(0, 1), ground, 1)
         for x in random.randint(0, WIDTH, random.randint(0, 4)):
             tree = np.array([(-1, 0.3), (0, -3.2), (1, 0.3)]) * (4 + 6 * depth) + (x, ridge[0, x] + 3)
-            photo += _cover(tree)[..., None] * (0.62 * ground * (0.8, 1, 0.85) - photo)
+            _paint(photo, _cover(tree), 0.62 * ground, np.array((0.8, 1, 0.85)))
     return photo
+
+
+def _paint(photo: np.ndarray, cover: np.ndarray, light: np.ndarray, colour: np.ndarray | int) -> None:
+    rows = cover.any(axis=1)
+    photo[rows] += cover[rows, :, None] * (light[rows] * colour - photo[rows])
 
 
 def _texture(random: np.random.RandomState, cells: int) -> np.ndarray:
@@ -73,8 +78,7 @@ def _texture(random: np.random.RandomState, cells: int) -> np.ndarray:
 
 
 def _distances(point: np.ndarray) -> np.ndarray:
-    rows, columns = np.indices((HEIGHT, WIDTH))
-    return np.hypot(columns - point[0], rows - point[1])
+    return np.hypot(_COLUMNS - point[0], _ROWS - point[1])
 
 
 def _cover(outline: np.ndarray) -> np.ndarray:

@@ -34,7 +34,10 @@ def components(pixels: np.ndarray) -> tuple[int, np.ndarray]:
 def dilated(pixels: np.ndarray, half_heights: np.ndarray) -> np.ndarray:
     """Dilate by a shape that reaches `half_heights[dx]` up and down at ±dx. They must not rise with dx."""
     heights = np.minimum(half_heights + 1, np.iinfo(int16).max).astype(int16)
-    return _spread_along_columns(_heights_along_rows(Mask(pixels).runs, heights, *pixels.shape))
+    reach, covered = np.zeros(pixels.shape, int16), np.empty(pixels.shape, bool)
+    _heights_along_rows(Mask(pixels).runs, heights, reach)
+    _spread_along_columns(reach, np.zeros(pixels.shape[1], int16), covered)
+    return covered
 
 
 def least_in_square(values: np.ndarray, radius: int) -> np.ndarray:
@@ -52,31 +55,28 @@ def least_in_square(values: np.ndarray, radius: int) -> np.ndarray:
 
 
 @kernel
-def _heights_along_rows(runs: np.ndarray, heights: np.ndarray, height: int, width: int) -> np.ndarray:
+def _heights_along_rows(runs: np.ndarray, heights: np.ndarray, reach: np.ndarray) -> None:
     """How many rows each pixel covers, itself included, by grace of the nearest run in its row."""
-    reach = np.zeros((height, width), int16)
+    width = reach.shape[1]
     for index in range(len(runs)):
         row, start, stop = runs[index, 0], runs[index, 1], runs[index, 2]
         line = reach[row]
         before = start - runs[index - 1, 2] if index > 0 and runs[index - 1, 0] == row else start
         after = runs[index + 1, 1] - stop if index + 1 < len(runs) and runs[index + 1, 0] == row else width - stop
-        line[start:stop] = heights[0]
+        for column in range(uint64(start), uint64(stop)):
+            line[column] = heights[0]
         for away in range(1, min(before + 1, len(heights))):
             line[start - away] = max(line[start - away], heights[away])
         for away in range(1, min(after + 1, len(heights))):
             line[stop - 1 + away] = heights[away]
-    return reach
 
 
 @kernel
-def _spread_along_columns(reach: np.ndarray) -> np.ndarray:
+def _spread_along_columns(reach: np.ndarray, carried: np.ndarray, covered: np.ndarray) -> None:
     height, width = reach.shape
-    covered = np.empty((height, width), np.bool_)
-    carried = np.zeros(width, int16)
     for step in range(2 * height):
         row = step if step < height else 2 * height - 1 - step
         line, flags = reach[row], covered[row]
         for column in range(uint64(width)):
             carried[column] = line[column] = max(line[column], int16(carried[column] - int16(1)))
             flags[column] = carried[column] > 0
-    return covered
