@@ -33,3 +33,8 @@ def frozen(values: np.ndarray) -> np.ndarray:
     view = np.ascontiguousarray(values).view()
     view.flags.writeable = False
     return view
+
+
+def words_of(flat: np.ndarray) -> np.ndarray:
+    """Its entries, cut to a multiple of eight, as 64-bit words."""
+    return frozen(np.require(flat[: flat.size // 8 * 8].view(np.uint64), requirements="A"))

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy import uint64
 
 from salmark.arrays import frozen
 from salmark.jit import kernel
@@ -77,12 +78,18 @@ class Crowd:
         if (shape, distinct) not in self._pools:
             if len(self._pools) == _CACHED_SIZES:
                 del self._pools[next(iter(self._pools))]
-            pixels, counts = _scaled(self._x, self._y, self._ends, self._shapes, *shape), self._counts
-            if distinct:
-                pixels, position = np.unique(pixels, return_inverse=True)
-                counts = np.bincount(position, counts).astype(np.int32)
-            self._pools[shape, distinct] = frozen(pixels), frozen(counts)
+            self._pools[shape, distinct] = self._pooled(shape, distinct or len(self._x) > shape[0] * shape[1])
         return self._pools[shape, distinct]
+
+    def _pooled(self, shape: Shape, is_merged: bool) -> tuple[np.ndarray, np.ndarray]:
+        """The only work that grows with both the points and the sizes. Merging leaves each model one image's worth."""
+        pixels = np.empty(np.diff(self._ends, prepend=0).max() if is_merged else len(self._x), np.int32)
+        plane = np.zeros(shape[0] * shape[1] * is_merged, np.int32)
+        _scale(self._x, self._y, self._counts, self._ends, self._shapes, *shape, pixels, plane)
+        if not is_merged:
+            return frozen(pixels), frozen(self._counts)
+        pixels = np.flatnonzero(plane != 0)
+        return frozen(pixels.astype(np.int32)), frozen(plane[pixels])
 
     def center_bias(self, own: "Points | Crowd", shape: Shape, bandwidth: float) -> Baseline:
         """Where people look on the other images, or in the other clips, blurred by a share of each side."""
@@ -114,7 +121,9 @@ def _merged(group: list[Points], keeps_fractions: bool) -> tuple[np.ndarray, np.
 
 
 def _whole(x: np.ndarray, y: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    return x.astype(np.int32), y.astype(np.int32), counts
+    # Every part of a job carries the crowd to its worker, so it is kept small.
+    whole = np.uint16 if max(x.max(initial=0), y.max(initial=0)) < 2**16 else np.int32
+    return x.astype(whole), y.astype(whole), counts
 
 
 def _along(positions: np.ndarray, size: int, cells: int) -> np.ndarray:
@@ -131,13 +140,27 @@ def _cell_counts(pixels: np.ndarray, shape: Shape, counts: np.ndarray | None) ->
 
 
 @kernel
-def _scaled(x: np.ndarray, y: np.ndarray, ends: np.ndarray, shapes: np.ndarray, height: int, width: int) -> np.ndarray:
-    pixels = np.empty(len(x), np.int32)
-    start, last_row, last_column = 0, np.int32(height - 1), np.int32(width - 1)
+def _scale(
+    x: np.ndarray,
+    y: np.ndarray,
+    counts: np.ndarray,
+    ends: np.ndarray,
+    shapes: np.ndarray,
+    height: int,
+    width: int,
+    pixels: np.ndarray,
+    plane: np.ndarray,
+) -> None:
+    """Find each point's pixel. If there is a `plane` to count them in, `pixels` holds one group at a time."""
+    start, last_row, last_column = uint64(0), np.int32(height - 1), np.int32(width - 1)
     for group in range(len(ends)):
         down, across = height / shapes[group, 0], width / shapes[group, 1]
-        for index in range(np.uint64(start), np.uint64(ends[group])):
-            row, column = np.int32(y[index] * down), np.int32(x[index] * across)
-            pixels[index] = min(row, last_row) * width + min(column, last_column)
-        start = ends[group]
-    return pixels
+        size, first = uint64(ends[group]) - start, uint64(0) if len(plane) else start
+        for index in range(size):
+            row, column = np.int32(y[start + index] * down), np.int32(x[start + index] * across)
+            row, column = row if row < last_row else last_row, column if column < last_column else last_column
+            pixels[first + index] = row * width + column
+        if len(plane):
+            for index in range(size):
+                plane[np.uint32(pixels[index])] += counts[start + index]
+        start += size

@@ -1,16 +1,17 @@
 """Fixation points to a density, by convolution with a Gaussian."""
 
 import math
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy import uint64
 
 from salmark.arrays import frozen
 from salmark.jit import summing_kernel
+from salmark.tasks.fixations.products import aligned_zeros
 
-_LANES = 16
-"""Sums start and stop on a multiple of this, which leaves no remainder to scalar code."""
+_STRIP, _ROWS = 64, 4
+"""The sums of a block of so many columns and rows grow together."""
 
 
 class Density:
@@ -28,7 +29,8 @@ class Density:
         import cv2
 
         # OpenCV's logarithm is four times as fast as NumPy's.
-        logarithms = cv2.log(self.values + np.float32(1e-30))
+        logarithms = self.values + np.float32(1e-30)
+        cv2.log(logarithms, logarithms)
         return sums(self.values, logarithms)[1] / self.total - math.log(self.total)
 
     @cached_property
@@ -48,64 +50,94 @@ def blurred_points(pixels: np.ndarray, shape: tuple[int, int], sigma: float, bor
     A "mirrored" border is SciPy's, with the Gaussian cut at 4σ. A "cyclic" one is that of the MIT benchmark's
     Fourier filter, which wraps around a square canvas whose side is a power of two.
     """
-    radius = int((4 if border == "mirrored" else 8) * sigma + 0.5)
-    taps = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigma) ** 2).astype(np.float32)
+    height, width = shape
     canvas = 0 if border == "mirrored" else 1 << (max(shape) - 1).bit_length()
-    return _spread(frozen(pixels), shape[0], shape[1], taps, canvas)
-
-
-@summing_kernel
-def _spread(pixels: np.ndarray, height: int, width: int, taps: np.ndarray, canvas: int) -> np.ndarray:
-    """Spread along the rows that hold points, then add the part of each that is not 0 to its neighbours.
-
-    The cost follows the points while they are few, and never passes that of a separable filter.
-    """
-    radius = len(taps) // 2
-    line_of, extents = np.full(height, -1), np.empty((min(height, len(pixels)), 2), np.int64)
-    pitch = -(-width // _LANES) * _LANES
-    lines = np.zeros(len(extents) * pitch, np.float32)
-    count = 0
-    for pixel in pixels:
-        row, column = pixel // width, pixel % width
-        if line_of[row] < 0:
-            line_of[row], extents[count, 0], extents[count, 1] = count, width, 0
-            count += 1
-        line, period = line_of[row], canvas if canvas else 2 * width
-        for side in range(1 if canvas else 2):
-            first = ((-1 - column if side else column) + radius) % period - radius
-            for centre in range(first, width + radius, period):
-                start, stop = max(0, centre - radius), min(width, centre + radius + 1)
-                _add(lines, line * pitch + start, taps, start - centre + radius, stop - start, np.float32(1))
-                extents[line, 0], extents[line, 1] = min(extents[line, 0], start), max(extents[line, 1], stop)
-    sources = np.empty((height + 2 * radius, 2), np.int64)
-    count = 0
-    for place in range(-radius, height + radius):
-        row = place % (canvas if canvas else 2 * height)
-        if not canvas and row >= height:
-            row = 2 * height - 1 - row
-        if row < height and line_of[row] >= 0:
-            sources[count, 0], sources[count, 1] = place, line_of[row]
-            count += 1
-    density, total = np.empty((height, width), np.float32), np.zeros(pitch, np.float32)
-    first = 0
-    for row in range(height):
-        while first < count and sources[first, 0] < row - radius:
-            first += 1
-        for index in range(first, count):
-            place, line = sources[index, 0], sources[index, 1]
-            if place > row + radius:
-                break
-            start, stop = extents[line, 0] // _LANES * _LANES, -(-extents[line, 1] // _LANES) * _LANES
-            _add(total, start, lines, line * pitch + start, stop - start, taps[place - row + radius])
-        for column in range(width):
-            density[row, column], total[column] = total[column], 0
+    taps, row_at = _reach(height, sigma, canvas)
+    # Only the rows that hold points are spread, so the cost follows the points while they are few.
+    rows, columns = np.divmod(pixels, width)
+    is_held = np.zeros(canvas or height, bool)
+    is_held[rows] = True
+    line_of, places = is_held.cumsum() - 1, np.flatnonzero(is_held[row_at])
+    is_used = np.zeros((line_of[-1] + 1, -(-width // _STRIP)), bool)
+    lines, density = aligned_zeros(is_used.size * _STRIP), np.empty(shape, np.float32)
+    _spread_across(line_of[rows], columns, width, taps[_ROWS:-_ROWS], canvas, lines, is_used)
+    block = aligned_zeros(_ROWS * _STRIP)
+    _spread_down(lines, is_used, places, line_of[row_at[places]], taps, np.empty_like(places), block, density)
     return density
 
 
+@lru_cache(4)
+def _reach(height: int, sigma: float, canvas: int) -> tuple[np.ndarray, np.ndarray]:
+    """The Gaussian between some zeros, and the row that lies at each place from its radius above the image on."""
+    radius = int((8 if canvas else 4) * sigma + 0.5)
+    taps = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigma) ** 2).astype(np.float32)
+    rows = np.arange(-radius, height + radius) % (canvas or 2 * height)
+    return np.pad(taps, _ROWS), rows if canvas else np.minimum(rows, 2 * height - 1 - rows)
+
+
 @summing_kernel
-def _add(target: np.ndarray, at: int, source: np.ndarray, start: int, count: int, weight: float) -> None:
-    for step in range(uint64(count)):
-        target[uint64(at) + step] += weight * source[uint64(start) + step]
+def _spread_across(
+    line_of: np.ndarray,
+    columns: np.ndarray,
+    width: int,
+    taps: np.ndarray,
+    canvas: int,
+    lines: np.ndarray,
+    is_used: np.ndarray,
+) -> None:
+    """Add each point's Gaussian to its line, and mark the strips that it reaches."""
+    radius, period, pitch = len(taps) // 2, canvas if canvas else 2 * width, is_used.shape[1] * _STRIP
+    for point in range(len(columns)):
+        line, column = line_of[point], columns[point]
+        for side in range(1 if canvas else 2):
+            centre = ((-1 - column if side else column) + radius) % period - radius
+            while centre < width + radius:
+                start, stop = max(0, centre - radius), min(width, centre + radius + 1)
+                for step in range(uint64(stop - start)):
+                    lines[uint64(line * pitch + start) + step] += taps[uint64(start - centre + radius) + step]
+                for strip in range(start // _STRIP, (stop - 1) // _STRIP + 1):
+                    is_used[line, strip] = True
+                centre += period
+
+
+@summing_kernel
+def _spread_down(
+    lines: np.ndarray,
+    is_used: np.ndarray,
+    places: np.ndarray,
+    line_at: np.ndarray,
+    taps: np.ndarray,
+    chosen: np.ndarray,
+    block: np.ndarray,
+    density: np.ndarray,
+) -> None:
+    """Add the line at each place to the rows around it. `chosen` and `block` are room to work in."""
+    (height, width), strips, span = density.shape, is_used.shape[1], len(taps) - 2 * _ROWS - 1
+    for strip in range(strips):
+        first = count = 0
+        for index in range(len(places)):
+            chosen[count] = index
+            count += is_used[line_at[index], strip]
+        for top in range(0, height, _ROWS):
+            while first < count and places[chosen[first]] < top:
+                first += 1
+            for index in range(first, count):
+                tap = top + span + _ROWS - places[chosen[index]]
+                if tap <= 0:
+                    break
+                a, b, c, d = taps[uint64(tap)], taps[uint64(tap + 1)], taps[uint64(tap + 2)], taps[uint64(tap + 3)]
+                start = uint64((line_at[chosen[index]] * strips + strip) * _STRIP)
+                for column in range(uint64(_STRIP)):
+                    value = lines[start + column]
+                    block[column] += a * value
+                    block[column + uint64(_STRIP)] += b * value
+                    block[column + uint64(2 * _STRIP)] += c * value
+                    block[column + uint64(3 * _STRIP)] += d * value
+            for row in range(min(_ROWS, height - top)):
+                for column in range(uint64(min(_STRIP, width - strip * _STRIP))):
+                    density[top + row, uint64(strip * _STRIP) + column] = block[uint64(row * _STRIP) + column]
+            for entry in range(uint64(_ROWS * _STRIP)):
+                block[entry] = 0
 
 
 def sums(values: np.ndarray, factors: np.ndarray, offset: float = 0, factors_offset: float = 0) -> tuple[float, float]:

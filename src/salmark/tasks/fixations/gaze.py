@@ -76,6 +76,8 @@ class Gaze(Truth):
     def narrowed(self, pixels: np.ndarray) -> "Gaze":
         """The same image, on which only these fixations are scored."""
         part = copy.copy(self)
+        # What was derived from all the fixations does not hold for these.
+        Truth.__init__(part)
         part.pixels = self.counted(np.sort(pixels))
         part.distinct_pixels = _distinct(part.pixels)
         return part

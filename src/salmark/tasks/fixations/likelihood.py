@@ -32,10 +32,13 @@ def info_gain(pair: FixationPair) -> np.ndarray:
     gaze = pair.gaze
     if pair.log_density is not None:
         return info_gain_of(log_likelihood(pair), gaze)
+    return np.array([log_likelihood(pair) - gaze.derived(_bits_of_baseline_map), 0])
+
+
+def _bits_of_baseline_map(gaze: "Gaze") -> float:
     if gaze.baseline is None:
-        return np.array([np.nan, 0])
-    theirs = distributions.baseline_bits(gaze.baseline, gaze.pixels, pair.protocol).mean()
-    return np.array([log_likelihood(pair) - theirs, 0])
+        return math.nan
+    return float(distributions.baseline_bits(gaze.baseline, gaze.pixels, gaze.protocol).mean())
 
 
 def info_gain_of(bits: float, gaze: "Gaze") -> np.ndarray:

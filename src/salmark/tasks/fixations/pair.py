@@ -1,12 +1,12 @@
 """One map beside one image's fixations."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy import uint64
 
-from salmark.arrays import frozen
+from salmark.arrays import frozen, words_of
 from salmark.core.pair import Pair
 from salmark.jit import kernel
 from salmark.log_density import is_log_density
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from salmark.tasks.fixations.gaze import Gaze
 
 _LEVELS = np.arange(256.0)
+_TABLES = (4, 264)
+"""Four tables of levels let equal neighbours add up in parallel."""
 
 
 class Levels(NamedTuple):
@@ -53,9 +55,10 @@ class FixationPair(Pair):
         density = self.gaze.density.values.reshape(-1) if self.gaze.has_density else None
         if self.values.dtype != np.uint8:
             return Levels(self.flat if self.flat.dtype.kind == "f" else self.flat.astype(np.float32), None, density)
-        counts, mass = _by_level(self.flat, density)
-        used = np.flatnonzero(counts)
-        return Levels(_LEVELS[used], counts[used], mass[used])
+        counts, mass = np.zeros(_TABLES, np.int32), np.zeros(_TABLES)
+        _by_level(self.flat, words_of(self.flat), density, None if density is None else words_of(density), counts, mass)
+        used = np.flatnonzero(counts[0])
+        return Levels(_LEVELS[used], counts[0, used], mass[0, used])
 
     @cached_property
     def extremes(self) -> tuple[float, float]:
@@ -89,7 +92,9 @@ class FixationPair(Pair):
         if counts is None:
             return Values(np.sort(self.flat[pixels], kind="stable" if self.flat.itemsize < 4 else None))
         if self.values.dtype == np.uint8:
-            return Values.counted(_LEVELS, _levels_at(self.flat, pixels, frozen(counts)))
+            tables = np.zeros(_TABLES, np.int64)
+            _levels_at(self.flat, pixels, frozen(counts), tables)
+            return Values.counted(_LEVELS, tables[:, :256].sum(axis=0))
         return Unsorted(self.flat[pixels], counts)
 
 
@@ -102,17 +107,20 @@ def _blurred(pair: FixationPair) -> FixationPair:
 
 
 @kernel
-def _by_level(levels: np.ndarray, density: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-    """Count and density by level. Four tables let equal neighbours add up in parallel."""
-    counts, masses = np.zeros((4, 264), np.int32), np.zeros((4, 264))
-    whole = len(levels) // 4 * 4
-    for start in range(uint64(whole // 4)):
-        for lane in range(4):
-            index = uint64(4) * start + uint64(lane)
-            counts[lane, levels[index]] += 1
-            if density is not None:
-                masses[lane, levels[index]] += density[index]
-    for rest in range(whole, len(levels)):
+def _by_level(
+    levels: np.ndarray, words: np.ndarray, density: Any, density_words: Any, counts: np.ndarray, masses: np.ndarray
+) -> None:
+    """Count and density by level, eight pixels at a time. They end up in the first table."""
+    for index in range(uint64(len(words))):
+        word, is_lit = words[index], False
+        for byte in range(8):
+            counts[byte % 4, word >> uint64(8 * byte) & uint64(255)] += 1
+        if density is not None:
+            for part in range(4):
+                is_lit |= density_words[uint64(4) * index + uint64(part)] != 0
+            for byte in range(8 if is_lit else 0):
+                masses[byte % 4, word >> uint64(8 * byte) & uint64(255)] += density[uint64(8) * index + uint64(byte)]
+    for rest in range(8 * len(words), len(levels)):
         counts[0, levels[rest]] += 1
         if density is not None:
             masses[0, levels[rest]] += density[rest]
@@ -120,15 +128,9 @@ def _by_level(levels: np.ndarray, density: np.ndarray | None) -> tuple[np.ndarra
         for level in range(256):
             counts[0, level] += counts[lane, level]
             masses[0, level] += masses[lane, level]
-    return counts[0, :256], masses[0, :256]
 
 
 @kernel
-def _levels_at(levels: np.ndarray, pixels: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    tables = np.zeros((4, 264), np.int64)
+def _levels_at(levels: np.ndarray, pixels: np.ndarray, counts: np.ndarray, tables: np.ndarray) -> None:
     for index in range(uint64(len(pixels))):
         tables[index % uint64(4), levels[np.uint32(pixels[index])]] += counts[index]
-    for lane in range(1, 4):
-        for level in range(256):
-            tables[0, level] += tables[lane, level]
-    return tables[0, :256]

@@ -33,7 +33,11 @@ class Band(NamedTuple):
         """(weights @ plane).T in float32, so that a second call works along the other axis."""
         import cv2
 
-        return cv2.transpose(_product(frozen(self.weights), self.spans, frozen(plane.astype(np.float32, copy=False))))
+        # Zeros after the last row let every step take a whole square.
+        strip, sums = aligned_zeros((len(plane) + _SIDE) * _STRIP), aligned_zeros(_SIDE * _STRIP)
+        result = np.empty((len(self.weights), plane.shape[1]), np.float32)
+        _product(frozen(self.weights), self.spans, frozen(plane.astype(np.float32, copy=False)), strip, sums, result)
+        return cv2.transpose(result)
 
 
 @lru_cache(4)
@@ -51,11 +55,10 @@ def blur_of(size: int, sigma: float, *, is_mirrored: bool) -> Band:
 
 
 @summing_kernel
-def _product(weights: np.ndarray, spans: np.ndarray, plane: np.ndarray) -> np.ndarray:
+def _product(
+    weights: np.ndarray, spans: np.ndarray, plane: np.ndarray, strip: np.ndarray, sums: np.ndarray, result: np.ndarray
+) -> None:
     (count, depth), width = weights.shape, plane.shape[1]
-    result = np.empty((count, width), np.float32)
-    # Zeros after the last row let every step take a whole square.
-    strip, sums = _aligned((depth + _SIDE) * _STRIP), _aligned(_SIDE * _STRIP)
     for left in range(0, width, _STRIP):
         columns = min(_STRIP, width - left)
         for place in range(depth):
@@ -81,14 +84,12 @@ def _product(weights: np.ndarray, spans: np.ndarray, plane: np.ndarray) -> np.nd
             for row in range(rows):
                 for column in range(uint64(columns)):
                     result[top + row, uint64(left) + column] = sums[uint64(row * _STRIP) + column]
-    return result
 
 
-@summing_kernel
-def _aligned(size: int) -> np.ndarray:
+def aligned_zeros(size: int) -> np.ndarray:
     """Zeros that start on a line of the cache, which the widest instructions read twice as fast."""
     zeros = np.zeros(size + 16, np.float32)
-    start = -np.int64(zeros.ctypes.data) % 64 // 4
+    start = -zeros.ctypes.data % 64 // 4
     return zeros[start : start + size]
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint8, uint64
 
-from salmark.arrays import frozen
+from salmark.arrays import frozen, words_of
 from salmark.jit import kernel
 
 _EACH_BYTE = uint64(0x0101010101010101)
@@ -21,7 +21,7 @@ class LabelRuns(NamedTuple):
     @classmethod
     def of(cls, pixels: np.ndarray) -> "LabelRuns":
         flat = frozen(pixels).reshape(-1)
-        return cls(*_runs(flat, frozen(np.require(flat[: flat.size // 8 * 8].view(uint64), requirements="A"))))
+        return cls(*_runs(flat, words_of(flat)))
 
     def within(self, other: "LabelRuns", label: int) -> np.ndarray:
         """The areas inside one label of another image of this shape."""
