@@ -17,3 +17,10 @@ def data():
 @pytest.fixture
 def rng():
     return np.random.default_rng(2027)
+
+
+@pytest.fixture(params=["short", "long"])
+def either_length(request, monkeypatch):
+    """Short and long tables are split by different libraries, and must read alike."""
+    if request.param == "long":
+        monkeypatch.setattr("salmark.io.tables._FEW_CHARACTERS", 0)

@@ -9,7 +9,7 @@ import xlsxwriter
 from salmark.errors import SalmarkError
 from salmark.io import tables
 
-pytestmark = pytest.mark.lowest
+pytestmark = [pytest.mark.lowest, pytest.mark.usefixtures("either_length")]
 
 
 def rows_of(path, encoding=None, needed=None):

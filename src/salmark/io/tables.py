@@ -30,6 +30,8 @@ _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SEPARATORS = "\t;,|"
 _LONGEST_PREAMBLE = 200
 _BATCH_CHARACTERS = 2**20
+_FEW_CHARACTERS = 2**14
+"""Python splits fewer than these before Polars' reader has started."""
 _BLANKS = " \t\r\n\xa0\u3000\ufeff\x1a"
 _TOTALS = ("total", "totals", "grand total", "合计", "总计")
 _UNIT = re.compile(r"\s*[(\[]?(|-|px|pixels?|ms|s|id)[)\]]?\s*", re.IGNORECASE)
@@ -118,8 +120,9 @@ def batch_of(rows: Sequence[Row], row_numbers: Iterable[int], width: int) -> Bat
     """Rows of any length, cut or filled to this width."""
     import polars as pl
 
-    columns = {str(index): [row[index] if index < len(row) else None for row in rows] for index in range(width)}
-    return Batch(pl.DataFrame(columns, dict.fromkeys(columns, pl.String)), np.fromiter(row_numbers, np.int64))
+    columns = [[(row[index] or None) if index < len(row) else None for row in rows] for index in range(width)]
+    cells = pl.DataFrame([pl.Series(str(index), column, pl.String) for index, column in enumerate(columns)])
+    return Batch(cells, np.fromiter(row_numbers, np.int64))
 
 
 def _split(lines: Iterable[str], separator: str, *, strict: bool = False) -> Iterator[list[str]]:
@@ -146,9 +149,8 @@ def _parsed(table: Sheet, start: str, text: IO[str], separator: str, row_number:
     while block := start + text.read(_BATCH_CHARACTERS) + text.readline():
         start = ""
         table.has_undecoded |= UNDECODED in block
-        batch = _regular_rows(block, separator, len(table.header), row_number) or _irregular_rows(
-            table, block, text, separator, row_number
-        )
+        batch = _regular_rows(block, separator, len(table.header), row_number) if len(block) > _FEW_CHARACTERS else None
+        batch = batch or _any_rows(table, block, text, separator, row_number)
         row_number += len(batch)
         yield batch
 
@@ -172,7 +174,7 @@ def _regular_rows(block: str, separator: str, width: int, row_number: int) -> Ba
     return None
 
 
-def _irregular_rows(table: Sheet, block: str, text: IO[str], separator: str, row_number: int) -> Batch:
+def _any_rows(table: Sheet, block: str, text: IO[str], separator: str, row_number: int) -> Batch:
     lines, width = io.StringIO(block), len(table.header)
     # A cell in quotes may go on beyond the block.
     reader, rows = _split(chain(lines, text), separator, strict=True), list[Row]()

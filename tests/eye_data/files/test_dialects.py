@@ -11,6 +11,8 @@ from salmark.errors import SalmarkError
 from salmark.eye_data.files import FixationOptions, read_fixations
 from salmark.eye_data.files.conditions import Condition
 
+pytestmark = pytest.mark.usefixtures("either_length")
+
 
 def where(*texts):
     return [Condition.typed(text) for text in texts]

@@ -11,6 +11,8 @@ from salmark.errors import SalmarkError
 from salmark.eye_data.files import FixationOptions, read_fixations
 from salmark.io import tables
 
+pytestmark = pytest.mark.usefixtures("either_length")
+
 TABLE = "image,observer,x,y\n0001.jpg,a,10.5,20\n0001.jpg,b,30,40.25\n图片.jpg,a,5,6\n"
 POINTS = {"0001": [(10.5, 20), (30, 40.25)], "图片": [(5, 6)]}
 TABS = TABLE.replace(",", "\t")

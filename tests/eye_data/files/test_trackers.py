@@ -8,6 +8,8 @@ import pytest
 from salmark.errors import SalmarkError
 from salmark.eye_data.files import FixationOptions, read_fixations
 
+pytestmark = pytest.mark.usefixtures("either_length")
+
 
 def tabs(*rows):
     return "".join(row.replace("|", "\t") + "\n" for row in rows)

@@ -25,17 +25,18 @@ class Codes(dict[str, int]):
         return self[text]
 
     def of(self, cells: "pl.Series") -> np.ndarray:
-        if not self._has_runs:
-            return self._of_many(cells)
+        if not self._has_runs or len(cells) <= _FEW:
+            return self._of_each(cells)
         # Labels mostly come in long runs, of which only the first needs looking up.
         lengths, heads = cells.rle().struct.unnest()
         self._has_runs = len(heads) <= max(_FEW, len(cells) / 2)
-        codes = self._of_many(heads) if len(heads) > _FEW else np.array([self[text or ""] for text in heads.to_list()])
-        return np.repeat(compact(codes), lengths.to_numpy())
+        return np.repeat(self._of_each(heads), lengths.to_numpy())
 
-    def _of_many(self, cells: "pl.Series") -> np.ndarray:
+    def _of_each(self, cells: "pl.Series") -> np.ndarray:
         import polars as pl
 
+        if len(cells) <= _FEW:
+            return compact(np.array([self[text or ""] for text in cells.to_list()]))
         cells = cells.fill_null("") if cells.null_count() else cells
         if self._known is None or (found := cells.cast(self._known[0], strict=False)).null_count():
             codes = {text: self[text] for text in cells.unique(maintain_order=True).to_list()}
