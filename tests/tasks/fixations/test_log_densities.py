@@ -254,12 +254,29 @@ def test_a_given_baseline(tmp_path, study):
         salmark.evaluate(model, **truth, baseline=tmp_path / "logits.npy")
 
 
+def test_explained_names_the_images_that_have_no_ratio(tmp_path):
+    """Two observers agree on A and B, and look at opposite corners of C. The baseline is uniform."""
+    together, apart = [(1, 5.5, 5.5), (2, 5.5, 5.5)], [(1, 0.5, 0.5), (2, 19.5, 19.5)]
+    peaked, flat = normalised(np.eye(20)), write(tmp_path / "flat", {"all": normalised(np.zeros((20, 20)))})
+    model = write(tmp_path / "model", dict.fromkeys("ABC", peaked))
+    options = {"size": "20x20", "baseline": flat / "all.npy", "measures": "info_gain_explained"}
+    agreed = salmark.evaluate(model, fixations=table(tmp_path, dict.fromkeys("ABC", together)), **options)
+    assert (agreed.summary()["n"].item(), agreed.notes) == (3, [])
+    found = salmark.evaluate(model, fixations=table(tmp_path, {"A": together, "B": together, "C": apart}), **options)
+    gain = bits(peaked, np.array(together))
+    gold = 2 * gain / agreed.value("info_gain_explained") + np.log2(0.01 + 0.1)
+    assert found.value("info_gain_explained") == pytest.approx(3 * gain / gold)
+    assert found.summary()["n"].item() == 2
+    assert "do not beat the baseline on 1 image: C" in str(found.notes)
+
+
 def test_explained_needs_other_observers(tmp_path, tiny):
     model, truth = tiny
     table(tmp_path, TINY_POINTS | {"B": [(1, 0.5, 1.5), (1, 1.5, 2.5)]})
     ours, theirs, gold = (np.mean(found[:4]) for found in TINY_BITS.values())
-    found = salmark.evaluate(model, **truth).value("info_gain_explained")
-    assert found == pytest.approx((ours - theirs) / (gold - theirs), abs=1e-5)
+    results = salmark.evaluate(model, **truth)
+    assert results.value("info_gain_explained") == pytest.approx((ours - theirs) / (gold - theirs), abs=1e-5)
+    assert "leaves out 1 image with one observer: B" in str(results.notes)
     pl.read_csv(truth["fixations"]).drop("observer").write_csv(truth["fixations"])
     assert "info_gain_explained" not in salmark.evaluate(model, **truth).per_image().columns
     with pytest.raises(SalmarkError, match="needs other observers"):

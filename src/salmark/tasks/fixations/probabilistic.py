@@ -74,7 +74,7 @@ def prepare_log_densities(plan: Plan, shapes: dict[str, Shape], settings: Settin
 
 
 def notes(accumulator: Accumulator, dataset: Dataset, images: Sequence[str]) -> Iterator[str]:
-    ruled_out = np.zeros(len(images))
+    ruled_out, gold = np.zeros(len(images)), np.ones(len(images))
     for model, found in dataset.models.items():
         tallies = accumulator.tallies(model)
         in_bits = [tallies[tally] for tally in likelihood.IN_BITS if tally in tallies]
@@ -85,8 +85,17 @@ def notes(accumulator: Accumulator, dataset: Dataset, images: Sequence[str]) -> 
             )
         elif "info_gain_explained" in found.scores and np.isnan(found.scores["info_gain_explained"].value):
             yield "Information gain explained has no value, because the other observers do not beat the baseline."
+        elif likelihood.gains in tallies:
+            gold = tallies[likelihood.gains][:, 1, 0]
         if likelihood.info_gain in tallies:
             ruled_out = np.fmax(ruled_out, tallies[likelihood.info_gain][:, 1])
+    if names := chosen(images, np.isnan(gold)):
+        yield f"Information gain explained leaves out {counted(len(names), 'image')} with one observer: {some(names)}."
+    if names := chosen(images, gold <= 0):
+        yield (
+            f"The other observers do not beat the baseline on {counted(len(names), 'image')}: {some(names)}. "
+            "Information gain explained, its interval and its tests include those, but its n, σ and wins do not."
+        )
     if names := chosen(images, ruled_out > 0):
         yield (
             f"The center bias is nearly 0 at {counted(int(ruled_out.sum()), 'fixation')}, far from all those of other "
