@@ -7,6 +7,7 @@ import math
 from functools import lru_cache
 
 import numpy as np
+from numpy import uint64
 
 from salmark.arrays import frozen
 from salmark.jit import kernel
@@ -30,10 +31,16 @@ class Outlines:
 def contour_f(ours: np.ndarray, theirs: np.ndarray, shape: tuple[int, int]) -> float:
     if not (len(ours) and len(theirs)):
         return float(len(ours) == len(theirs))
-    if not (correct := _count_near(ours, theirs, *_disc(shape))):
+    if not (correct := _count_near(ours, theirs, shape)):
         return 0.0
-    precision, recall = correct / len(ours), _count_near(theirs, ours, *_disc(shape)) / len(theirs)
+    precision, recall = correct / len(ours), _count_near(theirs, ours, shape) / len(theirs)
     return 2 * precision * recall / (precision + recall)
+
+
+def _count_near(places: np.ndarray, others: np.ndarray, shape: tuple[int, int]) -> int:
+    starts, lengths, margin = _disc(shape)
+    bits = np.zeros((max(places[-1], others[-1]) + 2 * margin) // 64 + 1, uint64)
+    return _count_hits(places, others, starts, lengths, margin, bits)
 
 
 def _radius(shape: tuple[int, ...]) -> int:
@@ -41,12 +48,12 @@ def _radius(shape: tuple[int, ...]) -> int:
 
 
 @lru_cache(64)
-def _disc(shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
-    """The first and last offset of each of its rows, from the middle row outward."""
+def _disc(shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray, int]:
+    """The first offset and the length of each of its rows, from the middle row outward, and the farthest offset."""
     radius = _radius(shape)
     rows = np.array(sorted(range(-radius, radius + 1), key=abs), np.int64)
     middles, halves = rows * (shape[1] + radius), np.sqrt(radius**2 - rows**2).astype(np.int64)
-    return middles - halves, middles + halves
+    return middles - halves, 2 * halves + 1, radius * (shape[1] + radius)
 
 
 @kernel
@@ -77,16 +84,21 @@ def _mixed_squares(pixels: np.ndarray, ends: np.ndarray, labels: np.ndarray, gap
 
 
 @kernel
-def _count_near(places: np.ndarray, others: np.ndarray, firsts: np.ndarray, lasts: np.ndarray) -> int:
-    """Each row of the disc has a cursor, which only moves forward."""
-    cursors, count, end = np.zeros(len(firsts), np.uint64), 0, np.uint64(len(others))
+def _count_hits(
+    places: np.ndarray, others: np.ndarray, starts: np.ndarray, lengths: np.ndarray, margin: int, bits: np.ndarray
+) -> int:
+    """`bits` is room for a bit at every place, so that a row of the disc is tested at once."""
+    for other in others:
+        bits[uint64((other + margin) >> 6)] |= uint64(1) << uint64((other + margin) & 63)
+    count = 0
     for place in places:
-        for row in range(np.uint64(len(firsts))):
-            cursor = cursors[row]
-            while cursor < end and others[cursor] < place + firsts[row]:
-                cursor += np.uint64(1)
-            cursors[row] = cursor
-            if cursor < end and others[cursor] <= place + lasts[row]:
+        for row in range(uint64(len(starts))):
+            start, rest, found = place + margin + starts[row], lengths[row], uint64(0)
+            while rest:
+                taken = min(rest, 64 - (start & 63))
+                found |= bits[uint64(start >> 6)] >> uint64(start & 63) << uint64(64 - taken)
+                start, rest = start + taken, rest - taken
+            if found:
                 count += 1
                 break
     return count
