@@ -4,6 +4,8 @@ A short sketch of each patch gives a lower bound on its distances. Patches with 
 so that most groups, and most patches in the other groups, are ruled out without comparing pixels.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy import float32, uint64
 from scipy.spatial import KDTree
@@ -31,6 +33,8 @@ def _sketch_basis() -> np.ndarray:
 
 
 _BASIS = _sketch_basis()
+_AXES = _BASIS.shape[1] + 3
+"""Of a sketch: the basis, the length of the rest, and the place."""
 
 
 def nearest_patches(lab: np.ndarray, targets: np.ndarray, sources: np.ndarray) -> np.ndarray:
@@ -43,14 +47,25 @@ def nearest_patches(lab: np.ndarray, targets: np.ndarray, sources: np.ndarray) -
     sketches = np.concatenate([np.concatenate([_sketches(part) for part in parts]), places], axis=1, dtype=float32)
     tree, wanted = KDTree(sketches[: len(sources)], leafsize=_GROUP // 2), sketches[len(sources) :]
     nearest = tree.query(wanted, eps=_ROUGHNESS)[1].astype(np.int64)
-    least = np.full(len(targets), np.inf)
+    ours, our_places = colours[len(sources) :], places[len(sources) :]
+    least = np.empty(len(targets))
+    _distances(ours, our_places, colours[nearest], places[nearest], least)
     # A k-d tree's order puts like sketches side by side. The last group is filled up with repeats.
     groups = np.pad(tree.indices, (0, -len(sources) % _GROUP), mode="edge").reshape(-1, _GROUP)
     for start in range(0, len(groups), _GROUPS_AT_ONCE):
-        members = groups[start : start + _GROUPS_AT_ONCE]
-        grouped = np.ascontiguousarray(sketches[members].transpose(0, 2, 1))
+        members = groups[start : start + _GROUPS_AT_ONCE].reshape(-1)
+        grouped = np.ascontiguousarray(sketches[members].reshape(-1, _GROUP, _AXES).transpose(0, 2, 1))
         lows, highs = grouped.min(axis=2).T.copy(), grouped.max(axis=2).T.copy()
-        _search(colours, places, wanted, members, grouped, lows, highs, nearest, least)
+        outer = lows.min(axis=1), highs.max(axis=1)
+        _search(
+            (ours, our_places, wanted),
+            (colours[members], places[members], grouped),
+            members,
+            outer,
+            (lows, highs),
+            nearest,
+            least,
+        )
     return nearest
 
 
@@ -76,59 +91,81 @@ def _colours(lab: np.ndarray, corners: np.ndarray) -> np.ndarray:
 
 @summing_kernel
 def _search(
-    colours: np.ndarray,
-    places: np.ndarray,
-    sketches: np.ndarray,
+    targets: tuple,
+    sources: tuple,
     members: np.ndarray,
-    grouped: np.ndarray,
-    lows: np.ndarray,
-    highs: np.ndarray,
+    outer: tuple,
+    boxes: tuple,
     nearest: np.ndarray,
     distances: np.ndarray,
 ) -> None:
-    """Improve each target's guess in `nearest` with these groups. The targets are the last patches."""
-    group_bounds, bounds = np.empty(len(members), float32), np.empty(members.shape[1], float32)
-    for index in range(len(nearest)):
-        target, sketch = len(colours) - len(nearest) + index, sketches[index]
-        best, least = nearest[index], distances[index]
-        if least == np.inf:
-            least = _distance(colours, places, target, best)
-        group_bounds[:] = 0
-        for axis in range(len(sketch)):
-            low, high, value = lows[axis], highs[axis], sketch[axis]
-            for group in range(uint64(len(group_bounds))):
-                gap = max(low[group] - value, value - high[group], float32(0))
-                group_bounds[group] += gap * gap
-        for group in range(uint64(len(group_bounds))):
-            if group_bounds[group] > _with_room_for_rounding(least):
+    """Improve each target's guess in `nearest` with these groups.
+
+    Each side has colours, places and sketches. `boxes` hold the sketches of each group, and `outer` those of all.
+    """
+    (ours, our_places, sketches), (theirs, their_places, grouped), (lows, highs) = targets, sources, boxes
+    low, high = outer
+    group_bounds = np.empty(len(grouped), float32)
+    for target in range(uint64(len(nearest))):
+        best, least, bound = nearest[target], distances[target], float32(0)
+        for axis in range(_AXES):
+            bound += _squared_gap(sketches[target, axis], low[axis], high[axis])
+        limit = _with_room_for_rounding(least)
+        if bound > limit:
+            continue
+        for group in range(uint64(len(grouped))):
+            bound = float32(0)
+            for axis in range(_AXES):
+                bound += _squared_gap(sketches[target, axis], lows[axis, group], highs[axis, group])
+            group_bounds[group] = bound
+        for group in range(uint64(len(grouped))):
+            if group_bounds[group] > limit:
                 continue
-            bounds[:] = 0
-            for axis in range(uint64(len(sketch))):
-                value = sketch[axis]
-                for member in range(uint64(len(bounds))):
-                    gap = grouped[group, axis, member] - value
-                    bounds[member] += gap * gap
-            for member in range(uint64(len(bounds))):
-                if bounds[member] <= _with_room_for_rounding(least):
-                    source = members[group, member]
-                    distance = _distance(colours, places, target, source)
-                    if distance < least or (distance == least and source < best):
-                        least, best = distance, source
-        nearest[index], distances[index] = best, least
+            near = uint64(0)
+            for member in range(uint64(_GROUP)):
+                bound = float32(0)
+                for axis in range(_AXES):
+                    gap = grouped[group, axis, member] - sketches[target, axis]
+                    bound += gap * gap
+                near |= uint64(bound <= limit) << member
+            at = group * uint64(_GROUP)
+            while near:
+                if near & uint64(1):
+                    distance = _distance(ours, our_places, target, theirs, their_places, at)
+                    if distance < least or (distance == least and members[at] < best):
+                        least, best, limit = distance, members[at], _with_room_for_rounding(distance)
+                near, at = near >> uint64(1), at + uint64(1)
+        nearest[target], distances[target] = best, least
+
+
+@summing_kernel
+def _squared_gap(value: float32, low: float32, high: float32) -> Any:
+    gap: Any = max(low - value, value - high, float32(0))
+    return gap * gap
 
 
 @kernel
-def _with_room_for_rounding(distance: float) -> float:
-    return distance * 1.0001 + 0.1
+def _with_room_for_rounding(distance: float) -> float32:
+    return float32(distance * 1.0001 + 0.1)
 
 
 @kernel
-def _distance(colours: np.ndarray, places: np.ndarray, first: int, second: int) -> float:
+def _distances(
+    ours: np.ndarray, our_places: np.ndarray, theirs: np.ndarray, their_places: np.ndarray, into: np.ndarray
+) -> None:
+    for patch in range(uint64(len(into))):
+        into[patch] = _distance(ours, our_places, patch, theirs, their_places, patch)
+
+
+@kernel
+def _distance(
+    ours: np.ndarray, our_places: np.ndarray, one: int, theirs: np.ndarray, their_places: np.ndarray, other: int
+) -> float:
     """The square of the distance between two patches."""
-    one, other, total = uint64(first), uint64(second), np.int32(0)
-    for entry in range(uint64(colours.shape[1])):
-        gap = np.int32(np.int32(colours[one, entry]) - np.int32(colours[other, entry]))
+    total = np.int32(0)
+    for entry in range(uint64(_PADDED_LENGTH)):
+        gap = np.int32(np.int32(ours[one, entry]) - np.int32(theirs[other, entry]))
         total = np.int32(total + np.int32(gap * gap))
-    down = np.float64(places[one, 0]) - np.float64(places[other, 0])
-    across = np.float64(places[one, 1]) - np.float64(places[other, 1])
+    down = np.float64(our_places[one, 0]) - np.float64(their_places[other, 0])
+    across = np.float64(our_places[one, 1]) - np.float64(their_places[other, 1])
     return total + (down * down + across * across)
