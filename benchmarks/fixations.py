@@ -91,13 +91,33 @@ def time_mouse_data(options, folder):
         print_row(f"{images:,} images of 7,000 points × 1, command", ours.seconds, None, None, ours.megabytes)
 
 
+def time_many_sizes(options, folder):
+    """Shuffled AUC where each image has a size of its own, so that all points are scaled again for each."""
+    random = np.random.default_rng(0)
+    example = read_map(min(list_images(options.maps[0], "map").files.values()))
+    (folder / "model").mkdir(parents=True)
+    start, table = 0, folder / "fixations.csv"
+    table.write_text("image,x,y\n")
+    for images in (500, 1000, 2000):
+        with table.open("a") as file:
+            for index in range(start, images):
+                size = 600 + index // 50, 440 + index % 50
+                cv2.imencode(".png", cv2.resize(example, size))[1].tofile(folder / "model" / f"{index}.png")
+                file.writelines(f"{index},{x},{y}\n" for x, y in np.int32(random.beta(2, 2, (2000, 2)) * size).tolist())
+        start = images
+        command = ["evaluate", folder / "model", "--fixations", table, "--size=maps", "--measures=shuffled_auc"]
+        ours = timed([*SALMARK, *command])
+        print_row(f"{images:,} images of as many sizes and 2,000 points, CPU time", ours.cpu_seconds, None)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("fixations")
     parser.add_argument("maps", nargs="+")
     for name in ("--size", "--sigma", "--peer-python"):
         parser.add_argument(name, required=True)
-    parser.add_argument("--only", nargs="+", choices=("small", "large", "mouse"), default=("small", "large", "mouse"))
+    parts = ("small", "large", "mouse", "sizes")
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     options = parser.parse_args()
     options.cores = loky.cpu_count()
     print_heading("pysaliency", options.cores)
@@ -107,6 +127,8 @@ def main():
                 compare(options, Path(scratch, part), images, models)
         if "mouse" in options.only:
             time_mouse_data(options, Path(scratch, "mouse"))
+        if "sizes" in options.only:
+            time_many_sizes(options, Path(scratch, "sizes"))
 
 
 if __name__ == "__main__":

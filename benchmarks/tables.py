@@ -1,4 +1,4 @@
-"""The time and memory to read a large table of fixations, beside Polars' own.
+"""The time and memory to read a large table of fixations, beside Polars' own, and the time for many small ones.
 
     python benchmarks/tables.py [--rows 3500000]
 
@@ -47,6 +47,14 @@ def tables(rows: int) -> dict[str, pl.DataFrame]:
     }
 
 
+def time_small_tables(folder: Path) -> None:
+    for name, table in tables(30).items():
+        for index in range(1000):
+            table.drop("image").write_csv(folder / f"{index}.csv")
+        seconds, _ = json.loads(timed([sys.executable, "-c", PROGRAM.format(SALMARK), folder]).output)
+        print(f"| 1,000 tables of 30 rows, {name} | {seconds:.2f} s | | | | |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=3_500_000)
@@ -68,6 +76,8 @@ def main() -> None:
             print(
                 f"| {name} | {times[0]:.2f} s | {times[1]:.2f} s | {times[0] / times[1]:.1f}× | {' | '.join(sizes)} |"
             )
+    with tempfile.TemporaryDirectory() as folder:
+        time_small_tables(Path(folder))
 
 
 if __name__ == "__main__":

@@ -73,7 +73,7 @@ def counts_of(pixels, shape):
 
 def test_mirrored_blur_against_scipy(rng):
     for _ in range(40):
-        shape, sigma = tuple(rng.integers(1, 60, 2).tolist()), rng.uniform(0.3, 30)
+        shape, sigma = tuple(rng.integers(1, [60, 200]).tolist()), rng.uniform(0.3, 30)
         pixels = np.sort(rng.integers(0, math.prod(shape), rng.choice([1, 10, 2000])))
         found = blurred_points(pixels, shape, sigma, "mirrored").astype(float)
         expected = ndimage.gaussian_filter(counts_of(pixels, shape), sigma)

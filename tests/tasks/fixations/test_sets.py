@@ -10,6 +10,7 @@ from scipy.integrate import trapezoid
 from support import save, write_video
 
 import salmark
+from salmark.tasks.fixations.crowd import Crowd, Points
 
 SHAPES = {"a": (40, 60), "b": (40, 60), "c": (50, 35), "d": (64, 64)}
 
@@ -58,6 +59,20 @@ def test_shuffled_auc_scales_the_other_images_points(study, tmp_path):
         for name in SHAPES
     ]
     assert run(tmp_path).per_image()["shuffled_auc"].to_list() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("shape", [(3, 5), (90, 70)])
+@pytest.mark.parametrize("distinct", [False, True])
+@pytest.mark.parametrize("shapes", [[(40, 60), (9, 9), (50, 35)], [(1, 70_000)]])
+def test_a_pool_counts_each_point_on_its_pixel_and_never_outgrows_the_image(rng, shapes, shape, distinct):
+    images = [Points(rng.integers(0, own[1], 99), rng.integers(0, own[0], 99), own) for own in shapes]
+    expected = np.zeros(shape, int)
+    for x, y, (height, width) in images:
+        np.add.at(expected, ((y * (shape[0] / height)).astype(int), (x * (shape[1] / width)).astype(int)), 1)
+    pixels, counts = Crowd(images).pool(shape, distinct=distinct)
+    np.testing.assert_array_equal(np.bincount(pixels, counts, expected.size), expected.ravel())
+    assert len(pixels) <= expected.size
+    assert not distinct or (np.diff(pixels) > 0).all()
 
 
 def test_information_gain_is_over_the_other_images_center_bias(study, tmp_path):
