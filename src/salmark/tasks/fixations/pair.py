@@ -1,7 +1,7 @@
 """One map beside one image's fixations."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy import uint64
@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from salmark.tasks.fixations.gaze import Gaze
 
 _LEVELS = np.arange(256.0)
-_TABLES = (4, 264)
-"""Four tables of levels let equal neighbours add up in parallel."""
+_STRIDE = 264
+"""From one table of levels to the next. Four let equal neighbours add up in parallel."""
 
 
 class Levels(NamedTuple):
@@ -55,10 +55,10 @@ class FixationPair(Pair):
         density = self.gaze.density.values.reshape(-1) if self.gaze.has_density else None
         if self.values.dtype != np.uint8:
             return Levels(self.flat if self.flat.dtype.kind == "f" else self.flat.astype(np.float32), None, density)
-        counts, mass = np.zeros(_TABLES, np.int32), np.zeros(_TABLES)
-        _by_level(self.flat, words_of(self.flat), density, None if density is None else words_of(density), counts, mass)
-        used = np.flatnonzero(counts[0])
-        return Levels(_LEVELS[used], counts[0, used], mass[0, used])
+        counts, mass = np.zeros(4 * _STRIDE, np.int32), np.zeros(4 * _STRIDE)
+        _by_level(self.flat, words_of(self.flat), density, counts, mass)
+        used = counts[:256].nonzero()[0]
+        return Levels(_LEVELS[used], counts[used], mass[used])
 
     @cached_property
     def extremes(self) -> tuple[float, float]:
@@ -92,7 +92,7 @@ class FixationPair(Pair):
         if counts is None:
             return Values(np.sort(self.flat[pixels], kind="stable" if self.flat.itemsize < 4 else None))
         if self.values.dtype == np.uint8:
-            tables = np.zeros(_TABLES, np.int64)
+            tables = np.zeros((4, _STRIDE), np.int64)
             _levels_at(self.flat, pixels, frozen(counts), tables)
             return Values.counted(_LEVELS, tables[:, :256].sum(axis=0))
         return Unsorted(self.flat[pixels], counts)
@@ -108,26 +108,24 @@ def _blurred(pair: FixationPair) -> FixationPair:
 
 @kernel
 def _by_level(
-    levels: np.ndarray, words: np.ndarray, density: Any, density_words: Any, counts: np.ndarray, masses: np.ndarray
+    levels: np.ndarray, words: np.ndarray, density: np.ndarray | None, counts: np.ndarray, masses: np.ndarray
 ) -> None:
     """Count and density by level, eight pixels at a time. They end up in the first table."""
     for index in range(uint64(len(words))):
-        word, is_lit = words[index], False
+        word = words[index]
         for byte in range(8):
-            counts[byte % 4, word >> uint64(8 * byte) & uint64(255)] += 1
-        if density is not None:
-            for part in range(4):
-                is_lit |= density_words[uint64(4) * index + uint64(part)] != 0
-            for byte in range(8 if is_lit else 0):
-                masses[byte % 4, word >> uint64(8 * byte) & uint64(255)] += density[uint64(8) * index + uint64(byte)]
+            entry = uint64(byte % 4 * _STRIDE) + (word >> uint64(8 * byte) & uint64(255))
+            counts[entry] += 1
+            if density is not None:
+                masses[entry] += density[uint64(8) * index + uint64(byte)]
     for rest in range(8 * len(words), len(levels)):
-        counts[0, levels[rest]] += 1
+        counts[levels[rest]] += 1
         if density is not None:
-            masses[0, levels[rest]] += density[rest]
-    for lane in range(1, 4):
+            masses[levels[rest]] += density[rest]
+    for table in range(1, 4):
         for level in range(256):
-            counts[0, level] += counts[lane, level]
-            masses[0, level] += masses[lane, level]
+            counts[level] += counts[table * _STRIDE + level]
+            masses[level] += masses[table * _STRIDE + level]
 
 
 @kernel
