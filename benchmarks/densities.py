@@ -24,9 +24,9 @@ def write_densities(maps, folder, images, store):
     import cv2
     import h5py
     import numpy as np
+    from harness import read_map
     from scipy.special import logsumexp
 
-    from salmark.io.maps import read_map
     from salmark.io.sources import list_images
 
     folder.mkdir()

@@ -18,12 +18,11 @@ from pathlib import Path
 import cv2
 import loky
 import numpy as np
-from harness import ONE_THREAD, PEERS, SALMARK, check_agreement, floor, link, print_heading, print_row, timed
+from harness import ONE_THREAD, PEERS, SALMARK, check_agreement, floor, link, print_heading, print_row, read_map, timed
 from scipy.io import savemat
 
 from salmark.eye_data.files import read_fixations
 from salmark.eye_data.files.typed import width_and_height
-from salmark.io.maps import read_map
 from salmark.io.sources import list_images
 
 MEASURES = "auc,shuffled_auc,nss,cc,sim,kl"

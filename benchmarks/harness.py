@@ -83,6 +83,13 @@ def _decode_all(paths: list[Path]) -> float:
     return time.perf_counter() - start
 
 
+def read_map(path: Path):
+    from salmark.io.images import decode
+    from salmark.io.maps import MapReader
+
+    return MapReader().read_alone(decode(path), str(path))
+
+
 def link(source: Path, target: Path) -> Path:
     """A hard link, or a copy across file systems. salmark caches nothing by content."""
     target.parent.mkdir(parents=True, exist_ok=True)

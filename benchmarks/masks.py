@@ -12,16 +12,16 @@ import json
 import sys
 import tempfile
 import time
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
 import cv2
 import loky
 import numpy as np
-from harness import ONE_THREAD, PEERS, SALMARK, check_agreement, floor, link, print_heading, print_row, timed
+from harness import ONE_THREAD, PEERS, SALMARK, check_agreement, floor, link, print_heading, print_row, read_map, timed
 
 import salmark
-from salmark.io.maps import read_map
 
 PEER = PEERS / "pysodmetrics_masks.py"
 PEERS_MEASURES = "mae,s_measure,weighted_f,adaptive_f,mean_f,max_f,adaptive_e,mean_e,max_e"
@@ -75,12 +75,15 @@ def compare_arrays(rows, folder, options):
             theirs = float(timed([options.peer_python, PEER, "arrays", folder / "arrays.npz"], ONE_THREAD).output)
             work = f"{kind}, {'×'.join(map(str, size)) if size else 'as given'}, one core, per pair"
             print_row(f"`score`, {work}", per_pair(score_each, arrays), theirs)
+            print_row(
+                "The same with the default measures", per_pair(partial(score_each, measures=None), arrays), theirs
+            )
             print_row(f"`Meter`, {work}", per_pair(meter_each, arrays), theirs)
 
 
-def score_each(pairs):
+def score_each(pairs, measures=PEERS_MEASURES):
     for saliency, mask in pairs:
-        salmark.score(saliency, mask=mask, measures=PEERS_MEASURES)
+        salmark.score(saliency, mask=mask, measures=measures)
 
 
 def meter_each(pairs):

@@ -7,6 +7,9 @@ import sys
 import numpy as np
 from PIL import Image
 
+from salmark.io.images import decode
+from salmark.io.maps import MapReader
+
 
 def save(path, pixels, **options):
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -15,6 +18,11 @@ def save(path, pixels, **options):
     else:
         Image.fromarray(pixels).save(path, **options)
     return path
+
+
+def read_map(path):
+    """As a source of its own."""
+    return MapReader().read_alone(decode(path), str(path))
 
 
 def blob(rng, shape=(48, 64)):

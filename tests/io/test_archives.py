@@ -118,7 +118,7 @@ CAPPED = """
 import pathlib, resource, sys
 import PIL.Image, psutil, scipy.io, tifffile
 from salmark import SalmarkError
-from salmark.io.maps import read_map
+from support import read_map
 
 PIL.Image.init()
 cap = psutil.Process().memory_info().vms + 150_000_000

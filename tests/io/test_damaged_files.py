@@ -11,12 +11,11 @@ from PIL import Image
 from processes import linux_only, output_of
 from samples import WRITERS, damaged, png, png_chunk, png_of, save_hdf5_mat
 from scipy.io import savemat
-from support import save
+from support import read_map, save
 
 from salmark.errors import FileError, SalmarkError
 from salmark.io.files import reading
 from salmark.io.images import PHOTO_SUFFIXES, decode, image_shape
-from salmark.io.maps import read_map
 from salmark.io.photos import read_photo
 from salmark.tasks.masks.reading import MaskReader
 
@@ -121,7 +120,7 @@ CAPPED = """
 import pathlib, resource, sys
 import h5py, PIL.Image, psutil, scipy.io
 from salmark import SalmarkError
-from salmark.io.maps import read_map
+from support import read_map
 
 PIL.Image.init()
 cap = psutil.Process().memory_info().vms + 150_000_000

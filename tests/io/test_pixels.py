@@ -10,11 +10,10 @@ import pytest
 from PIL import Image
 from scipy import ndimage
 from scipy.io import savemat
-from support import blob, noisy, read_mask, save
+from support import blob, noisy, read_map, read_mask, save
 
 import salmark
 from salmark.io.images import image_shape
-from salmark.io.maps import read_map
 from salmark.io.photos import read_photo
 
 

@@ -8,8 +8,6 @@ import numpy as np
 from salmark.errors import FileError, SalmarkError, counted
 from salmark.io import channels
 from salmark.io.channels import VOID
-from salmark.io.files import FilePath
-from salmark.io.images import decode
 from salmark.io.map_forms import are_few_patches, form_of, layer_of
 from salmark.io.pictures import Picture
 from salmark.io.readings import Group, Reader, Reading, Survey
@@ -188,11 +186,6 @@ class MapReader(Reader):
     def _option(self, kind: str) -> str:
         named = f"{self.model}={kind}" if self.model else kind
         return f'--map-kind "{named}"' if " " in named else f"--map-kind {named}"
-
-
-def read_map(path: FilePath) -> np.ndarray:
-    """A map that is a source of its own: one plane of uint8, uint16, float32 or float64."""
-    return MapReader().read_alone(decode(path), str(path))
 
 
 def _described(survey: Survey, kind: str) -> str:
