@@ -120,14 +120,14 @@ CAPPED = """
 import pathlib, resource, sys
 import h5py, PIL.Image, psutil, scipy.io
 from salmark import SalmarkError
-from support import read_map
+from salmark.io.images import decode
 
 PIL.Image.init()
 cap = psutil.Process().memory_info().vms + 150_000_000
 resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
 for path in pathlib.Path(sys.argv[1]).iterdir():
     try:
-        read_map(path)
+        decode(path)
     except SalmarkError as error:
         print(error)
 """

@@ -126,13 +126,12 @@ def score_alone(settings: Settings, values: np.ndarray, truth: Truth, origin: ob
     """Each measure's score as it would be in a data set of this one image, without the cost of making one."""
     protocol, share = settings.protocol, truth.share
     tallies = dict(zip(settings.talliers, _tallies(settings, values, truth, origin)[1], strict=True))
-    curves: dict[Any, np.ndarray] = {}
+    curves: dict[int, np.ndarray] = {}
     scores = dict.fromkeys((measure.name for measure in settings.measures), math.nan)
     for measure in () if share == 0 and protocol.skips_empty else settings.measures:
         if (quantity := measure.quantity) and quantity.is_defined(share, protocol):
-            if quantity not in curves:
-                curves[quantity] = quantity.scores(_stacked(tallies[quantity.tally]), protocol)[0]
-            curve = curves[quantity]
+            if (curve := curves.get(id(quantity))) is None:
+                curve = curves[id(quantity)] = quantity.scores(_stacked(tallies[quantity.tally]), protocol)[0]
             scores[measure.name] = float(
                 curve[0] if len(curve) == 1 else curve.max() if measure.at_peak else curve.sum() / len(curve)
             )

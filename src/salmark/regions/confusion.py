@@ -94,7 +94,7 @@ def false_alarm(counts: Confusion, protocol: RegionProtocol) -> np.ndarray:
 
 def e_measure(counts: Confusion, protocol: RegionProtocol) -> np.ndarray:
     scores = np.empty(counts.hits.shape)
-    _enhanced_alignment(*map(np.ravel, (*counts, scores)), float(protocol.e_divisor == "n-1"))
+    _enhanced_alignment(*[plane.ravel() for plane in (*counts, scores)], float(protocol.e_divisor == "n-1"))
     return scores
 
 

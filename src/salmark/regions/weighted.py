@@ -21,78 +21,88 @@ _ONE = 2**29
 _WEIGHT_AT = np.rint(_ONE * (2 - 2 ** (-np.sqrt(np.arange(FAR + 1)) / 5))).astype(np.int32)
 _WEIGHT_AT[0], _WEIGHT_AT[FAR] = 0, 2 * _ONE
 
-# The blur sees background only this near the object. Ties go to the lowest column, then row, as in SciPy.
-_NEAR = 2 * _RADIUS**2
-_LENGTHS, _RIGHT, _DOWN = np.array(sorted((x * x + y * y, x, y) for x in range(-4, 5) for y in range(-4, 5))).T.copy()
-_FIRST_STEP_AT = np.searchsorted(_LENGTHS, np.arange(_NEAR + 1))
+# The blur sees background only this near the object: a squared distance, and the most steps along one axis.
+_NEAR, _NEAR_STEPS = 2 * _RADIUS**2, 4
+_WAYS = 8
+
+
+def _steps_at(distance: int) -> list[tuple[int, int]]:
+    """Each (x, y) with this squared length. The last wins a tie: the lowest column, then row, as in SciPy."""
+    along = range(_NEAR_STEPS, -_NEAR_STEPS - 1, -1)
+    steps = [(x, y) for x in along for y in along if x * x + y * y == distance]
+    return [(0, 0)] * (_WAYS - len(steps)) + steps
+
+
+_RIGHT, _DOWN = np.array([step for distance in range(_NEAR + 1) for step in _steps_at(distance)]).T.copy()
+
+
+class _Window(NamedTuple):
+    """The object's box with a margin, which may leave the image."""
+
+    top: int
+    left: int
+    height: int
+    width: int
+
+    def of(self, plane: np.ndarray, outside: float) -> np.ndarray:
+        """Flat."""
+        top, left, height, width = self
+        framed = np.full((height, width), plane.dtype.type(outside))
+        seen = plane[max(top, 0) : top + height, max(left, 0) : left + width]
+        framed[max(-top, 0) :, max(-left, 0) :][: len(seen), : seen.shape[1]] = seen
+        return framed.ravel()
 
 
 class _Surroundings(NamedTuple):
     distances: np.ndarray
-    window: tuple[int, int, int, int]
-    """Top, left, height and width of the object's box with the blur's margin; it may leave the image."""
+    window: _Window
     rim: np.ndarray
-    """For each background pixel near the object, its index in the window and then its nearest object pixel's."""
-    runs: np.ndarray
-    """For each stretch of object, the index of its first pixel in the window and then its length."""
+    """The background near the object. These and the others are indices in the window."""
+    nearest: np.ndarray
+    """The nearest object pixel of each of those."""
+    starts: np.ndarray
+    """Of each stretch of object."""
+    lengths: np.ndarray
 
 
 def weighted_f(pair: MaskPair) -> float:
     area = pair.mask.area
     if area == 0:
         return 0.0
-    distances, window, rim, runs = pair.mask.derived(_surroundings)
+    distances, window, *places = pair.mask.derived(_surroundings)
     values, black, white = pair.values, pair.black, pair.white
-    missed = _missed(_in_window(values, window, white), window[3], rim, runs, white, np.empty(window[3] + 2 * _LANES))
+    # Outside the image the error is 0, which is to say that the map is white.
+    missed = _missed(window.of(values, white), window.width, *places, white, np.empty(window.width + _LANES))
     hits = area - missed / (white - black)
-    false_alarms = _weighted_sum(values.ravel(), distances, _WEIGHT_AT, values.dtype.type(black)) / (
-        (white - black) * _ONE
-    )
-    return max(0.0, 2 * hits / (area + hits + false_alarms))
+    weighted = _weighted_sum(values.ravel(), distances, _WEIGHT_AT, values.dtype.type(black))
+    return max(0.0, 2 * hits / (area + hits + weighted / ((white - black) * _ONE)))
 
 
 def _surroundings(mask: Mask) -> _Surroundings:
     distances = squared_distances(mask.runs, *mask.shape).view(np.uint16)
-    rows, starts, stops = mask.runs.T
-    top, left = int(rows[0]) - _RADIUS, int(starts.min()) - _RADIUS
-    height, width = int(rows[-1]) + 1 + _RADIUS - top, int(stops.max()) + _RADIUS - left
-    first = max(top, 0)
-    near = np.flatnonzero(distances[first : top + height] - np.uint16(1) < _NEAR) + first * mask.shape[1]
-    rim, runs = np.empty(2 * len(near), np.uint32), np.empty(2 * len(rows), np.uint64)
-    count = _rim(distances.ravel(), *mask.shape, near, top, left, width, rim)
-    runs[::2], runs[1::2] = (rows - top) * width + starts - left, stops - starts
-    return _Surroundings(distances.ravel(), (top, left, height, width), rim[:count], runs)
-
-
-def _in_window(values: np.ndarray, window: tuple[int, int, int, int], white: float) -> np.ndarray:
-    """Flat, with room to read past its end. Outside the image the error is 0, which is to say that the map is white."""
-    top, left, height, width = window
-    flat = np.full(height * width + _LANES, values.dtype.type(white))
-    seen = values[max(top, 0) : top + height, max(left, 0) : left + width]
-    flat[:-_LANES].reshape(height, width)[max(-top, 0) :, max(-left, 0) :][: len(seen), : seen.shape[1]] = seen
-    return flat
+    rows, starts, stops = mask.runs.T.astype(np.intp)
+    # With these margins, no step from the rim leaves the array or reaches the object in another row.
+    top, left = int(rows[0]) - 2 * _NEAR_STEPS, int(starts.min()) - _NEAR_STEPS
+    window = _Window(top, left, int(rows[-1]) + 1 + 2 * _NEAR_STEPS - top, int(stops.max()) + _NEAR_STEPS - left)
+    framed = window.of(distances, FAR)
+    rim = np.flatnonzero(framed - np.uint16(1) < _NEAR)
+    nearest = np.empty_like(rim)
+    _find_nearest(framed, rim, _DOWN * window.width + _RIGHT, nearest)
+    return _Surroundings(
+        distances.ravel(), window, rim, nearest, (rows - top) * window.width + starts - left, stops - starts
+    )
 
 
 @kernel
-def _rim(
-    distances: np.ndarray, height: int, width: int, near: np.ndarray, top: int, left: int, across: int, rim: np.ndarray
-) -> int:
-    """Returns how much of `rim` is filled. `across` is the window's width."""
-    count = row = 0
-    for place in range(len(near)):
-        index = near[place]
-        while index >= (row + 1) * width:
-            row += 1
-        column, step = index - row * width, _FIRST_STEP_AT[distances[uint64(index)]]
-        while uint64(column - left) < uint64(across):
-            x, y = column + _RIGHT[uint64(step)], row + _DOWN[uint64(step)]
-            if uint64(x) < uint64(width) and uint64(y) < uint64(height) and distances[uint64(y * width + x)] == 0:
-                rim[uint64(count)] = (row - top) * across + column - left
-                rim[uint64(count + 1)] = (y - top) * across + x - left
-                count += 2
-                break
-            step += 1
-    return count
+def _find_nearest(distances: np.ndarray, rim: np.ndarray, steps: np.ndarray, nearest: np.ndarray) -> None:
+    """Every step is tried, which costs less than the processor's wrong guesses of where to stop."""
+    for index in range(len(rim)):
+        found = pixel = rim[index]
+        first = uint64(_WAYS * distances[uint64(pixel)])
+        for way in range(_WAYS):
+            other = pixel + steps[first + uint64(way)]
+            found = other if distances[uint64(other)] == 0 else found
+        nearest[index] = found
 
 
 @summing_kernel
@@ -112,16 +122,23 @@ def _weighted_sum(values: np.ndarray, distances: np.ndarray, weight_at: np.ndarr
 
 @summing_kernel
 def _missed(
-    window: np.ndarray, width: int, rim: np.ndarray, runs: np.ndarray, white: float, blurred_down: np.ndarray
+    window: np.ndarray,
+    width: int,
+    rim: np.ndarray,
+    nearest: np.ndarray,
+    starts: np.ndarray,
+    lengths: np.ndarray,
+    white: float,
+    blurred_down: np.ndarray,
 ) -> float:
     """Sum, over the object, the lesser of each pixel's error and the blurred error around it."""
     one, two, three, down = uint64(1), uint64(2), uint64(3), uint64(width)
-    for index in range(uint64(len(rim) // 2)):
-        window[rim[two * index]] = window[rim[two * index + one]]
+    for index in range(len(rim)):
+        window[uint64(rim[index])] = window[uint64(nearest[index])]
     missed = 0.0
-    for index in range(uint64(len(runs) // 2)):
-        first, length = runs[two * index], runs[two * index + one]
-        # Whole vectors are faster than a remainder, though they do more.
+    for index in range(len(starts)):
+        first, length = uint64(starts[index]), uint64(lengths[index])
+        # Whole vectors are faster than a remainder. What they read past the stretch lies in the window's margin.
         for column in range(uint64((length + uint64(2 * _RADIUS + _LANES - 1)) // uint64(_LANES) * uint64(_LANES))):
             at = first + column - three
             blurred_down[column] = (

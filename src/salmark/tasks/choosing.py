@@ -60,9 +60,9 @@ def choose_task(options: Options, group: str = "Files") -> Task:
 
 
 def refuse_other_options(task: str, options: Options, group: str = "Files") -> None:
-    for other, module in TASKS.items():
-        for name in given(options, _option_names(other) - _option_names(task)):
-            raise SalmarkError(f"{flag_of(name)} is for {flag_of(module.ROLES[group][0])}. Leave it out.")
+    owners = _owners_of_other_options(task)
+    for name in given(options, owners):
+        raise SalmarkError(f"{flag_of(name)} is for {flag_of(TASKS[owners[name]].ROLES[group][0])}. Leave it out.")
 
 
 def choose_protocol(task: Task, options: Options) -> Protocol:
@@ -112,6 +112,10 @@ def catalogued(name: str) -> str:
 
 
 @cache
+def _owners_of_other_options(task: str) -> dict[str, str]:
+    return {name: other for other in reversed(TASKS) for name in sorted(_option_names(other) - _option_names(task))}
+
+
 def _option_names(task: str) -> frozenset[str]:
     groups = (getattr(TASKS[task], group, None) for group in ("Files", "Arrays", "Choices", "Extras"))
     return frozenset(name for group in groups if group for name in options_in(group))
