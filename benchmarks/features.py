@@ -11,6 +11,7 @@ import sys
 import tempfile
 from itertools import cycle, islice
 from pathlib import Path
+from statistics import median
 
 import loky
 from harness import SALMARK, floor, link, timed
@@ -106,6 +107,34 @@ def time_a_papers_report(plan, folder):
     print_row(work, ["report", run, "--out", out], f"load({run!r}).save({out!r})", None, out)
 
 
+def time_beside_a_plain_run(plan, folder):
+    """Runs alternate, so that a busy machine slows both alike."""
+    for index, (image, source) in enumerate(islice(cycle(plan.truth.source.files.items()), 1000)):
+        for name, path in (
+            {"masks": source} | {f"maps/{model}": maps.files[image] for model, maps in plan.maps.items()}
+        ).items():
+            link(Path(path), folder / "many" / name / f"set{index % 50}" / f"{index}.png")
+            if index < 300:
+                link(Path(path), folder / "one" / name / f"{index}.png")
+    files, out = [folder / "one/maps/{model}", "--masks", folder / "one/masks"], ["--out", folder / "out"]
+    for work, arguments, is_first in (
+        ("`protocols`", ["protocols", *files], False),
+        ("`evaluate --out`", ["evaluate", *files, *out], False),
+        ("`evaluate`, first run", ["evaluate", *files], True),
+    ):
+        pairs = []
+        for repeat in range(5):
+            environment = {"NUMBA_CACHE_DIR": str(folder / f"cache{repeat}")} if is_first else None
+            pairs.append(
+                (timed([*SALMARK, *arguments], environment).seconds, timed([*SALMARK, "evaluate", *files]).seconds)
+            )
+        seconds, plain = map(median, zip(*pairs, strict=True))
+        print(f"| {work}, 300 masks | {seconds:.1f} s: {seconds / plain:.1f} times a plain run of {plain:.2f} s | | |")
+    files = [folder / "many/maps/{model}/{dataset}", "--masks", folder / "many/masks/{dataset}"]
+    found = timed([*SALMARK, "evaluate", *files, *out])
+    print(f"| `evaluate --out`, 50 data sets of 20 | {found.seconds:.1f} s; {found.cpu_seconds:.1f} s of CPU | | |")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("images")
@@ -125,6 +154,7 @@ def main():
             for name, (arguments, code, read) in features(folder).items():
                 least = floor([path for part in read for path in (folder / part).rglob("*.*")], loky.cpu_count())
                 print_row(f"{name}, {count} images", arguments, code, least, folder / "out")
+        time_beside_a_plain_run(plan, Path(scratch, "plain"))
         time_a_papers_report(plan, Path(scratch, "paper"))
 
 

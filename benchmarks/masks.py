@@ -26,6 +26,22 @@ import salmark
 PEER = PEERS / "pysodmetrics_masks.py"
 PEERS_MEASURES = "mae,s_measure,weighted_f,adaptive_f,mean_f,max_f,adaptive_e,mean_e,max_e"
 IN_PYTHON = "import salmark, sys; salmark.evaluate(sys.argv[2:], masks=sys.argv[1]).summary()"
+# Every process pays for its first chunk, in which it loads the kernels.
+TIMING_CHUNKS = """
+import atexit, time
+from salmark.cli import main
+from salmark.runs import tallying
+
+def timed_tally(chunk, tally=tallying._tally, seconds=(seconds := [])):
+    start = time.perf_counter()
+    found = tally(chunk)
+    seconds.append(time.perf_counter() - start)
+    return found
+
+tallying._tally = timed_tally
+atexit.register(lambda: print(sum(seconds[1:])))
+main()
+"""
 PARTS = ("start", "small", "three", "ten", "large", "arrays")
 
 
@@ -102,6 +118,14 @@ def per_pair(function, pairs):
     return float(np.median(times))
 
 
+def print_serial_share(folder):
+    command = [sys.executable, "-c", TIMING_CHUNKS, "evaluate", *folder.glob("model*"), "--masks", folder / "masks"]
+    found = timed([*command, "--workers=1"], repeats=3)
+    serial = found.seconds - float(found.output.split()[-1])
+    work = f"The same on one core, of which {serial / found.seconds:.0%} cannot be shared"
+    print_row(work, found.seconds, None, serial)
+
+
 def time_start_up(folder):
     print_row("`salmark --help`", timed([*SALMARK, "--help"], repeats=9).seconds, None, _import_time("click"))
     command = [*SALMARK, "evaluate", folder / "model0", "--masks", folder / "masks"]
@@ -136,6 +160,7 @@ def main():
             if part in options.only:
                 job = linked_job(rows, folder / part, options.images, models)
                 compare_commands(f"{options.images:,} masks × {models} models", job, options, with_python=models == 3)
+                print_serial_share(job)
         for size, images in (((2048, 1024), 300), ((4000, 3000), 60)) if "large" in options.only else ():
             for kind, channels in (("grey", 1), ("RGB", 3)):
                 job = enlarged_job(rows, folder / f"{kind}{images}", images, size, channels)

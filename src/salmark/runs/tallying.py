@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import closing, nullcontext, suppress
 from dataclasses import dataclass, field
+from importlib import import_module
 
 from salmark.core.accumulator import Accumulator
 from salmark.core.mistakes import Probe, probe, suspicions
@@ -114,6 +115,9 @@ def _fill(
             group, share = places[index]
             for (_, whole), part in zip(group, parts, strict=True):
                 whole.insert(share, part)
+            if not finished and len(chunks) > 1 and whole.accumulator.settings.measures:
+                # Intervals will need it. Now the workers are busy meanwhile; later they would all wait.
+                import_module("scipy.special")
             finished += len(share) * max(1, len(group[0][0].maps))
             compute.progress(activity, finished, total)
 

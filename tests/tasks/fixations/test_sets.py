@@ -243,3 +243,16 @@ def test_one_image_has_no_others_to_shuffle(study, tmp_path):
     results = salmark.evaluate(tmp_path / "model/a.png", fixations=tmp_path / "gaze.csv", size="maps", missing="common")
     assert np.isnan([results.value("shuffled_auc"), results.value("info_gain")]).all()
     assert "need other images" in " ".join(results.notes)
+
+
+def test_a_sigma_in_degrees_is_not_taken_for_pixels(study, tmp_path):
+    large = {"images": None, "size": "400x300", "measures": "cc"}
+    (tmp_path / "gaze.csv").write_text("image,x,y\na,20,30\na,390,280\nb,200,150\nc,100,250\nd,300,20")
+    with pytest.raises(salmark.SalmarkError, match="If it is in degrees, pass pixels_per_degree"):
+        run(tmp_path, sigma=1, **large)
+    with pytest.warns(UserWarning, match="sigma=1 is in pixels"):
+        salmark.score(np.eye(400), fixations=[(20, 30)], sigma=1)
+    assert run(tmp_path, sigma=1, pixels_per_degree=12, **large).value("cc") == run(tmp_path, sigma=12, **large).value(
+        "cc"
+    )
+    assert "sigma:1|" in run(tmp_path, sigma=1, as_given=True, **large).signature

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypedDict
 
-from salmark.core.options import Location, Option, flag_of
+from salmark.core.options import Location, Option, Options, flag_of
 from salmark.errors import SalmarkError
 from salmark.eye_data.options import EyeFiles, ImageSize, ReferenceRows
 from salmark.regions.protocol import RegionChoices, RegionProtocol
@@ -12,6 +12,7 @@ ROLES = {"Files": ("fixations", "densities"), "Arrays": ("fixations", "density")
 """The options that give the truth."""
 DENSITY = ("density", "sigma", "border", "repeats")
 """The choices behind the density."""
+_MOST_DEGREES = 3
 
 
 class _Blur(TypedDict, total=False):
@@ -106,3 +107,17 @@ PROTOCOLS = (
         uniform_share=0.0,
     ),
 )
+
+
+def sigma_in_pixels(options: Options) -> float | None:
+    return options["sigma"] if options["pixels_per_degree"] is None else None
+
+
+def doubt_of_unit(sigma: float | None, shape: tuple[int, int]) -> str | None:
+    """Papers blur by a degree or two, which is several hundredths of an image's side."""
+    if sigma is None or sigma > min(_MOST_DEGREES, max(shape) / 200):
+        return None
+    return (
+        f"--sigma {sigma:g} is in pixels, and hardly blurs an image of {shape[1]}×{shape[0]}. "
+        "If it is in degrees, pass --pixels-per-degree too."
+    )

@@ -14,7 +14,7 @@ from salmark.core.plan import Plan
 from salmark.core.resizing import resized
 from salmark.core.settings import Settings
 from salmark.core.task import TruthSource
-from salmark.errors import FileError, SalmarkError, counted, some
+from salmark.errors import GO_AHEAD, FileError, SalmarkError, counted, some
 from salmark.eye_data.files import Fixations, Recording, read_fixations
 from salmark.eye_data.files.densities import lie_elsewhere, refuse_points
 from salmark.eye_data.files.typed import fixation_options
@@ -29,7 +29,7 @@ from salmark.io.sources import Source, list_images
 from salmark.parallel.workers import Compute, run_chunks
 from salmark.tasks.fixations.crowd import Crowd, Points, Shape
 from salmark.tasks.fixations.gaze import Gaze
-from salmark.tasks.fixations.options import DENSITY, FixationProtocol
+from salmark.tasks.fixations.options import DENSITY, FixationProtocol, doubt_of_unit, sigma_in_pixels
 from salmark.tasks.fixations.probabilistic import (
     complete_baselines,
     counts_bits,
@@ -58,6 +58,7 @@ class GazeSource(TruthSource):
         self.fixations: dict[str, Fixations] = {}
         self.clip_crowds: dict[str, Crowd] = {}
         self.has_human = False
+        self.sigma_in_pixels = None if options["as_given"] else sigma_in_pixels(options)
         self.grouped: dict[str, dict[str, Fixations]] = {}
         if "fixations" in inputs.truth:
             self.recording = read_fixations(inputs.truth["fixations"], fixation_options(options))
@@ -101,6 +102,8 @@ class GazeSource(TruthSource):
             raise SalmarkError(f"There is no density for {counted(len(lacking), 'image')}: {some(lacking)}. Add them.")
         if self.recording:
             shapes = self._shapes(images, maps, photos)
+            if doubt := doubt_of_unit(self.sigma_in_pixels, min(shapes.values(), key=max)):
+                raise SalmarkError(f"{doubt} {GO_AHEAD}")
             placed = self.recording.place(shapes)
             if self.scale and any(abs(self.recording.scale(*item) / self.scale - 1) > 0.02 for item in shapes.items()):
                 raise SalmarkError(

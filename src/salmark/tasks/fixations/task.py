@@ -29,7 +29,7 @@ from salmark.regions.registry import MEASURES
 from salmark.tasks.fixations import catalogue, probabilistic
 from salmark.tasks.fixations.crowd import Crowd, Points, Shape
 from salmark.tasks.fixations.gaze import Gaze
-from salmark.tasks.fixations.options import PROTOCOLS, FixationProtocol
+from salmark.tasks.fixations.options import PROTOCOLS, FixationProtocol, doubt_of_unit, sigma_in_pixels
 from salmark.tasks.fixations.references import CENTER_BIAS, HUMAN
 from salmark.tasks.fixations.source import GazeSource
 
@@ -110,6 +110,10 @@ class FixationTask(Task):
         shape = shape if options["size"] is None else width_and_height(options["size"], "--size")[::-1]
         if density is not None and density.shape != shape:
             raise SalmarkError(f"The density is {density.shape}, but the image is {shape}. Check --size.")
+        if doubt := doubt_of_unit(sigma_in_pixels(options), shape):
+            warnings.warn(
+                doubt.replace("--sigma ", "sigma=").replace("--pixels-per-degree", "pixels_per_degree"), stacklevel=4
+            )
         points = None if fixations is None else _points(fixations, shape, "fixations")
         crowd = Crowd([points, _points(others, shape, "other_fixations")]) if points and others is not None else None
         found: dict[str, Any] = {"points": points, "density": density, "crowd": crowd, "photo": photo}
