@@ -37,4 +37,7 @@ def frozen(values: np.ndarray) -> np.ndarray:
 
 def words_of(flat: np.ndarray) -> np.ndarray:
     """Its entries, cut to a multiple of eight, as 64-bit words."""
-    return frozen(np.require(flat[: flat.size // 8 * 8].view(np.uint64), requirements="A"))
+    words = flat[: flat.size // 8 * 8].view(np.uint64)
+    words = words if words.flags.aligned else words.copy()
+    words.flags.writeable = False
+    return words

@@ -23,22 +23,24 @@ _MARGIN = REACH + _STEPS
 
 
 def squared_distances(runs: np.ndarray, height: int, width: int) -> np.ndarray:
-    distances = np.full(height * width, FAR, int16)
-    firsts, lasts = (np.full(width // _TILE_WIDTH + 1, row) for row in (height + REACH, -REACH))
-    _along_rows(runs.ravel(), distances, width, firsts, lasts)
-    room = np.full((height + 2 * _MARGIN + 2 * _TILE_HEIGHT + 1) * _TILE_WIDTH, FAR, int16)
-    # Each line of a tile is to be one line of the processor's cache.
-    room = room[-room.ctypes.data // room.itemsize % _TILE_WIDTH :]
-    _search(distances, height, width, firsts, lasts, room[_TILE:], room[:_TILE])
+    distances, spans = np.empty(height * width, int16), np.empty(2 * (width // _TILE_WIDTH + 1), np.int64)
+    _along_rows(runs.ravel(), distances, height, width, spans)
+    _search(
+        distances, height, width, spans, np.empty((height + 2 * _MARGIN + 2 * _TILE_HEIGHT + 1) * _TILE_WIDTH, int16)
+    )
     return distances.reshape(height, width)
 
 
 @kernel
-def _along_rows(runs: np.ndarray, distances: np.ndarray, width: int, firsts: np.ndarray, lasts: np.ndarray) -> None:
+def _along_rows(runs: np.ndarray, distances: np.ndarray, height: int, width: int, spans: np.ndarray) -> None:
     """Each run serves the pixels of its row that are nearest to it.
 
-    For each strip of tiles, `firsts` and `lasts` get the rows between which it holds such pixels.
+    For each strip of tiles, `spans` gets the first and the last row in which it has such pixels.
     """
+    for index in range(len(distances)):
+        distances[index] = FAR
+    for index in range(0, len(spans), 2):
+        spans[index], spans[index + 1] = height + REACH, -REACH
     begin = 0
     for index in range(0, len(runs), 3):
         row, start, stop = runs[index], runs[index + 1], runs[index + 2]
@@ -49,23 +51,18 @@ def _along_rows(runs: np.ndarray, distances: np.ndarray, width: int, firsts: np.
             away = max(max(int32(start - left - int32(step)), int32(int32(step) + left - stop + 1)), int32(0))
             distances[uint64(row * width + left) + step] = away * away
         for strip in range(left // _TILE_WIDTH, (right - 1) // _TILE_WIDTH + 1):
-            firsts[strip], lasts[strip] = min(firsts[strip], row), row
+            spans[2 * strip], spans[2 * strip + 1] = min(spans[2 * strip], row), row
         begin = end * has_next
 
 
 @kernel
-def _search(
-    distances: np.ndarray,
-    height: int,
-    width: int,
-    firsts: np.ndarray,
-    lasts: np.ndarray,
-    strip: np.ndarray,
-    best: np.ndarray,
-) -> None:
+def _search(distances: np.ndarray, height: int, width: int, spans: np.ndarray, room: np.ndarray) -> None:
+    # Each line of a tile is to be one line of the processor's cache.
+    aligned = -np.int64(room.ctypes.data) // 2 % _TILE_WIDTH
+    best, strip = room[aligned : aligned + _TILE], room[aligned + _TILE :]
     for left in range(0, width, _TILE_WIDTH):
         columns = uint64(min(_TILE_WIDTH, width - left))
-        first, last = firsts[left // _TILE_WIDTH], lasts[left // _TILE_WIDTH]
+        first, last = spans[left // _TILE_WIDTH * 2], spans[left // _TILE_WIDTH * 2 + 1]
         for index in range(len(strip)):
             strip[index] = FAR
         for row in range(first, last + 1):

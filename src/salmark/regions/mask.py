@@ -1,6 +1,7 @@
 """A mask, and one map beside it."""
 
 import hashlib
+import struct
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from salmark.core.pair import Pair, Truth
 from salmark.core.resizing import resized
 from salmark.errors import SalmarkError
 from salmark.io.map_forms import OVERSHOOT
+from salmark.jit import kernel
 from salmark.regions.protocol import RegionProtocol
 
 VOID_GREY = 96
@@ -25,12 +27,12 @@ class Mask(Truth):
         self.photo, self.void = photo, void
         self.void_area = 0 if void is None else int(np.count_nonzero(void))
         self.shape: tuple[int, int] = pixels.shape
-        self.runs = _runs(pixels)
+        flat = self.pixels.ravel()
+        changes = (flat[1:] != flat[:-1]).nonzero()[0]
+        room = np.empty(3 * (len(changes) // 2 + self.shape[0] + 1), np.int32)
+        filled, self.area, row_sum, column_sum = _find_runs(flat, changes, self.shape[1], room)
+        self.runs = room[:filled].reshape(-1, 3)
         """Row, first column and end column of each stretch of object, in reading order."""
-        lengths = (self.runs[:, 2] - self.runs[:, 1]).astype(np.int64)
-        row_sum, start_sum, stop_sum = (lengths @ self.runs).tolist()
-        self.area = int(lengths.sum())
-        column_sum = (start_sum + stop_sum - self.area) // 2
         self.split: tuple[int, int] = (_past_mean(row_sum, self.area), _past_mean(column_sum, self.area))
         """The row and column just past the centroid, at which the S-measure cuts the image into four."""
 
@@ -59,7 +61,8 @@ class Mask(Truth):
         return self.pixels * np.uint8(255) + (0 if self.void is None else self.void * np.uint8(VOID_GREY))
 
     def digest(self) -> bytes:
-        digest = hashlib.blake2b(np.append(self.runs, self.shape).astype("<i4").tobytes(), digest_size=8)
+        digest = hashlib.blake2b(self.runs.astype("<i4", copy=False).tobytes(), digest_size=8)
+        digest.update(struct.pack("<2i", *self.shape))
         digest.update(b"" if self.void is None else np.packbits(self.void).tobytes())
         return digest.digest()
 
@@ -136,12 +139,17 @@ def _past_mean(total: int, count: int) -> int:
     return (2 * total + count) // (2 * count) + 1 if count else 0
 
 
-def _runs(pixels: np.ndarray) -> np.ndarray:
-    height, width = pixels.shape
-    # Background before and after each row makes starts and stops alternate.
-    spaced = np.zeros(height * (width + 1) + 1, bool)
-    spaced[1:].reshape(height, -1)[:, :-1] = pixels
-    rows, columns = np.divmod(np.flatnonzero(spaced[1:] != spaced[:-1]), width + 1)
-    runs = np.empty((len(rows) // 2, 3), np.int32)
-    runs[:, 0], runs[:, 1:] = rows[::2], columns.reshape(-1, 2)
-    return runs
+@kernel
+def _find_runs(flat: np.ndarray, changes: np.ndarray, width: int, runs: np.ndarray) -> tuple[int, int, int, int]:
+    """Returns how much of `runs` is filled, the area, and the sums of the object's rows and columns."""
+    filled = start = area = row_sum = column_sum = 0
+    for index in range(len(changes) + 1):
+        stop = changes[index] + 1 if index < len(changes) else len(flat)
+        while flat[stop - 1] and start < stop:
+            row = start // width
+            length, column = min(stop, (row + 1) * width) - start, start - row * width
+            runs[filled], runs[filled + 1], runs[filled + 2] = row, column, column + length
+            row_sum, column_sum = row_sum + row * length, column_sum + (2 * column + length - 1) * length // 2
+            filled, start, area = filled + 3, start + length, area + length
+        start = stop
+    return filled, area, row_sum, column_sum

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint64
 
-from salmark.arrays import frozen, full_scale
+from salmark.arrays import frozen, full_scale, words_of
 from salmark.jit import kernel, summing_kernel
 from salmark.regions.mask import Mask, MaskPair
 
@@ -20,8 +20,8 @@ CURVE, ADAPTIVE, BINARY = (0, 256), (256, 257), (257, 258)
 """The columns of `Tally.counts` that each mode reads."""
 
 _LEVELS = np.arange(256, dtype=np.uint8)
-_LEVELS_IN_EACH_BLOCK = frozen(np.tile(_LEVELS, (2, 2)))
-_STRIDE = 8 * 256 + 16
+_LEVELS_IN_EACH_BLOCK = frozen(np.tile(_LEVELS, 4))
+_STRIDE, _WORDS = 8 * 256 + 16, 4
 _EVERY_BYTE = uint64(0x0101010101010101)
 
 
@@ -38,16 +38,6 @@ class Tally(NamedTuple):
     """Of an 8-bit map's raw levels, shaped (background, object) × 256."""
 
 
-class _Counted(NamedTuple):
-    """Values in four blocks, and how many pixels of each class they stand for."""
-
-    values: np.ndarray
-    split: tuple[int, int]
-    objects: np.ndarray
-    backgrounds: np.ndarray | None
-    """None if each value is one pixel."""
-
-
 def tally(pair: MaskPair) -> Tally:
     values, mask, black, white = pair.values, pair.mask, pair.black, pair.white
     # k/255 is not exact in floating point, yet must fall on level k, as it does in an 8-bit map.
@@ -56,47 +46,53 @@ def tally(pair: MaskPair) -> Tally:
     divisor = full_scale(values) if pair.protocol.levels == "truncated" else 0.0
     if is_small := values.dtype == np.uint8:
         histograms = _histograms(values, mask)
-        counted = _Counted(_LEVELS_IN_EACH_BLOCK, (1, 256), histograms[1024:], histograms[:1024])
+        flat, layout, objects, backgrounds = (
+            _LEVELS_IN_EACH_BLOCK,
+            (2, 512, 1, 256),
+            histograms[1024:],
+            histograms[:1024],
+        )
     else:
-        counted = _Counted(values, mask.split, mask.pixels.view(np.uint8).ravel(), None)
-    flat, moments = counted.values.ravel(), np.zeros((4, 2, 4))
-    classes = (counted.objects, counted.backgrounds)
-    _add_moments(flat, *classes, *counted.values.shape, *counted.split, black, _first_values(pair), moments.ravel())
-    cut = _adaptive_cut(sum(moments.ravel().tolist()[SUM::4]), pair, slack)
-    levels, counts, by_class = (
-        np.empty(len(flat), np.uint8),
-        np.zeros((2, 258), np.uint32),
-        np.zeros((2, 256), np.uint32),
+        flat, layout, objects, backgrounds = (
+            values.ravel(),
+            mask.shape + mask.split,
+            mask.pixels.view(np.uint8).ravel(),
+            None,
+        )
+    moments, counts, levels = np.zeros(32), np.zeros(2 * 258 + 2 * 256, np.uint32), np.empty(len(flat), np.uint8)
+    total = _add_moments(
+        flat, objects, backgrounds, *layout, black, white, values.ravel(), mask.derived(_corners), moments
     )
-    _select(flat, *classes, black, white, slack, divisor, cut, levels, counts.ravel())
+    _select(flat, objects, backgrounds, black, white, slack, divisor, _adaptive_cut(total, pair, slack), levels, counts)
     if not is_small:
         histograms, levels = _histograms(frozen(levels), mask), _LEVELS
-    _add_curve(histograms, levels, by_class.ravel(), counts.ravel())
-    moments /= (1, white - black, (white - black) * (white - black), 1)
-    return Tally(moments, counts, by_class if is_small else None)
+    _add_curve(histograms, levels, counts)
+    return Tally(
+        moments.reshape(4, 2, 4), counts[:516].reshape(2, 258), counts[516:].reshape(2, 256) if is_small else None
+    )
 
 
-def _groups(mask: Mask) -> np.ndarray:
-    """For each pixel, the index of its block plus four times its class."""
+def _groups(mask: Mask) -> tuple[np.ndarray, np.ndarray]:
+    """For each pixel, the index of its block plus four times its class; and the same in words."""
     row, column = mask.split
     groups = mask.pixels.view(np.uint8) * np.uint8(4)
     groups += (np.arange(mask.shape[1]) >= column).view(np.uint8)
     groups[row:] += 2
-    return frozen(groups.ravel())
+    return groups.ravel(), words_of(groups.ravel())
+
+
+def _corners(mask: Mask) -> tuple[int, ...]:
+    """The flat index of each block's first pixel."""
+    (row, column), (height, width) = mask.split, mask.shape
+    below, right = min(row, height - 1) * width, min(column, width - 1)
+    return 0, right, below, below + right
 
 
 def _histograms(levels: np.ndarray, mask: Mask) -> np.ndarray:
     """Flat counts by group and level."""
-    flat, groups, whole = levels.ravel(), mask.derived(_groups), levels.size // 8 * 8
-    tables = np.zeros(4 * _STRIDE, np.uint32)
-    _count(flat, groups, flat[:whole].view(uint64), groups[:whole].view(uint64), tables)
+    flat, tables = levels.ravel(), np.zeros(4 * _STRIDE, np.uint32)
+    _count(flat, words_of(flat), *mask.derived(_groups), tables)
     return tables[: 8 * 256]
-
-
-def _first_values(pair: MaskPair) -> tuple[float, ...]:
-    """Of each block."""
-    values, (row, column), (height, width) = pair.values, pair.mask.split, pair.mask.shape
-    return tuple([float(values.item(y, x)) for y in (0, min(row, height - 1)) for x in (0, min(column, width - 1))])
 
 
 def _adaptive_cut(total: float, pair: MaskPair, slack: float) -> float:
@@ -112,27 +108,22 @@ def _adaptive_cut(total: float, pair: MaskPair, slack: float) -> float:
 
 @kernel
 def _count(
-    flat_levels: np.ndarray,
-    flat_groups: np.ndarray,
-    level_words: np.ndarray,
-    group_words: np.ndarray,
-    tables: np.ndarray,
+    levels: np.ndarray, level_words: np.ndarray, groups: np.ndarray, group_words: np.ndarray, tables: np.ndarray
 ) -> None:
-    """Eight pixels at a time. Four tables let equal neighbours count in parallel, and end up summed in the first."""
-    for index in range(uint64(len(level_words))):
-        level_word, group_word = level_words[index], group_words[index]
-        level, group = level_word & uint64(255), group_word & uint64(255)
-        if group_word != group * _EVERY_BYTE:
-            for pixel in range(uint64(8) * index, uint64(8) * index + uint64(8)):
-                tables[uint64(flat_groups[pixel]) * uint64(256) + uint64(flat_levels[pixel])] += 1
-        elif level_word == level * _EVERY_BYTE:
-            tables[index % uint64(4) * uint64(_STRIDE) + group * uint64(256) + level] += 8
-        else:
-            for byte in range(8):
-                level = (level_word >> uint64(8 * byte)) & uint64(255)
-                tables[uint64(byte % 4 * _STRIDE) + group * uint64(256) + level] += 1
-    for rest in range(8 * len(level_words), len(flat_levels)):
-        tables[flat_groups[rest] * 256 + flat_levels[rest]] += 1
+    """A stretch of equal pixels counts at once. Four tables let others count in parallel, and end up in the first."""
+    for stretch in range(uint64(len(level_words) // _WORDS)):
+        first, differences = stretch * uint64(8 * _WORDS), uint64(0)
+        level, group = uint64(levels[first]), uint64(groups[first])
+        for word in range(stretch * uint64(_WORDS), stretch * uint64(_WORDS) + uint64(_WORDS)):
+            differences |= (level_words[word] ^ level * _EVERY_BYTE) | (group_words[word] ^ group * _EVERY_BYTE)
+        if not differences:
+            tables[stretch % uint64(4) * uint64(_STRIDE) + group * uint64(256) + level] += 8 * _WORDS
+            continue
+        for step in range(uint64(8 * _WORDS)):
+            level, group = uint64(levels[first + step]), uint64(groups[first + step])
+            tables[step % uint64(4) * uint64(_STRIDE) + group * uint64(256) + level] += 1
+    for rest in range(len(level_words) // _WORDS * _WORDS * 8, len(levels)):
+        tables[groups[rest] * 256 + levels[rest]] += 1
     for entry in range(uint64(len(tables) // 4)):
         for table in range(1, 4):
             tables[entry] += tables[entry + uint64(table * _STRIDE)]
@@ -148,17 +139,20 @@ def _add_moments(
     split_row: int,
     split_column: int,
     black: float,
-    firsts: tuple,
+    white: float,
+    pixels: np.ndarray,
+    corners: tuple,
     moments: np.ndarray,
-) -> None:
+) -> float:
+    """Each value stands for so many pixels of each class, or without `backgrounds` for one pixel.
+
+    Returns the sum of all pixels above black.
+    """
     for half_row in range(2 * height):
         row, is_right = half_row >> 1, half_row & 1
         block, middle = 2 * (row >= split_row) + is_right, row * width + min(split_column, width)
-        start, stop, first = (
-            middle if is_right else row * width,
-            (row + 1) * width if is_right else middle,
-            firsts[block],
-        )
+        start, stop = middle if is_right else row * width, (row + 1) * width if is_right else middle
+        first = np.float64(pixels[corners[block]])
         for side in range(2):
             count = total = squares = unevenness = 0.0
             for index in range(uint64(start), uint64(stop)):
@@ -174,6 +168,12 @@ def _add_moments(
             moments[at + uint64(SUM)] += total
             moments[at + uint64(SQUARES)] += squares
             moments[at + uint64(UNEVENNESS)] += unevenness
+    total = 0.0
+    for group in range(0, 32, 4):
+        total += moments[group + SUM]
+        moments[group + SUM] /= white - black
+        moments[group + SQUARES] /= (white - black) * (white - black)
+    return total
 
 
 @kernel
@@ -213,13 +213,14 @@ def _select(
 
 
 @kernel
-def _add_curve(histograms: np.ndarray, levels: np.ndarray, by_class: np.ndarray, counts: np.ndarray) -> None:
-    """`levels` gives the threshold that each entry of a histogram reaches."""
-    for entry in range(len(by_class)):
-        side, raw = entry >> 8, entry & 255
+def _add_curve(histograms: np.ndarray, levels: np.ndarray, counts: np.ndarray) -> None:
+    """`levels` gives the threshold that each entry of a histogram reaches. The sums by class follow the counts."""
+    for entry in range(512):
+        side, raw, pixels = entry >> 8, entry & 255, 0
         for block in range(4):
-            by_class[uint64(entry)] += histograms[uint64((4 * side + block) * 256 + raw)]
-        counts[uint64(258 * side + levels[uint64(raw)])] += by_class[uint64(entry)]
+            pixels += histograms[uint64((4 * side + block) * 256 + raw)]
+        counts[uint64(516 + entry)] = pixels
+        counts[uint64(258 * side + levels[uint64(raw)])] += pixels
     for side in range(2):
         for level in range(258 * side + 254, 258 * side - 1, -1):
             counts[uint64(level)] += counts[uint64(level + 1)]

@@ -47,9 +47,11 @@ class _Window(NamedTuple):
     def of(self, plane: np.ndarray, outside: float) -> np.ndarray:
         """Flat."""
         top, left, height, width = self
-        framed = np.full((height, width), plane.dtype.type(outside))
-        seen = plane[max(top, 0) : top + height, max(left, 0) : left + width]
-        framed[max(-top, 0) :, max(-left, 0) :][: len(seen), : seen.shape[1]] = seen
+        framed, down, right = np.empty((height, width), plane.dtype), max(-top, 0), max(-left, 0)
+        seen = plane[top + down : top + height, left + right : left + width]
+        if seen.size < framed.size:
+            framed.fill(outside)
+        framed[down : down + len(seen), right : right + seen.shape[1]] = seen
         return framed.ravel()
 
 
@@ -85,7 +87,7 @@ def _surroundings(mask: Mask) -> _Surroundings:
     top, left = int(rows[0]) - 2 * _NEAR_STEPS, int(starts.min()) - _NEAR_STEPS
     window = _Window(top, left, int(rows[-1]) + 1 + 2 * _NEAR_STEPS - top, int(stops.max()) + _NEAR_STEPS - left)
     framed = window.of(distances, FAR)
-    rim = np.flatnonzero(framed - np.uint16(1) < _NEAR)
+    rim = (framed - np.uint16(1) < _NEAR).nonzero()[0]
     nearest = np.empty_like(rim)
     _find_nearest(framed, rim, _DOWN * window.width + _RIGHT, nearest)
     return _Surroundings(
