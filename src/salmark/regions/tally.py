@@ -21,6 +21,7 @@ CURVE, ADAPTIVE, BINARY = (0, 256), (256, 257), (257, 258)
 
 _LEVELS = np.arange(256, dtype=np.uint8)
 _LEVELS_IN_EACH_BLOCK = frozen(np.tile(_LEVELS, 4))
+_COLUMNS, _COUNTS = 258, 2 * 258
 _STRIDE, _WORDS = 8 * 256 + 16, 4
 _EVERY_BYTE = uint64(0x0101010101010101)
 
@@ -44,32 +45,20 @@ def tally(pair: MaskPair) -> Tally:
     slack = 2 * float(np.finfo(values.dtype).eps) * max(abs(black), abs(white)) if values.dtype.kind == "f" else 0.0
     slack = min(slack, (white - black) / 1024)
     divisor = full_scale(values) if pair.protocol.levels == "truncated" else 0.0
-    if is_small := values.dtype == np.uint8:
-        histograms = _histograms(values, mask)
-        flat, layout, objects, backgrounds = (
-            _LEVELS_IN_EACH_BLOCK,
-            (2, 512, 1, 256),
-            histograms[1024:],
-            histograms[:1024],
-        )
+    if is_8_bit := values.dtype == np.uint8:
+        # The histograms count the pixels of an image of two rows, whose four blocks each hold all levels.
+        histograms, layout = _histograms(values, mask), (2, 512, 1, 256)
+        counted: tuple = _LEVELS_IN_EACH_BLOCK, histograms[1024:], histograms[:1024]
     else:
-        flat, layout, objects, backgrounds = (
-            values.ravel(),
-            mask.shape + mask.split,
-            mask.pixels.view(np.uint8).ravel(),
-            None,
-        )
-    moments, counts, levels = np.zeros(32), np.zeros(2 * 258 + 2 * 256, np.uint32), np.empty(len(flat), np.uint8)
-    total = _add_moments(
-        flat, objects, backgrounds, *layout, black, white, values.ravel(), mask.derived(_corners), moments
-    )
-    _select(flat, objects, backgrounds, black, white, slack, divisor, _adaptive_cut(total, pair, slack), levels, counts)
-    if not is_small:
+        counted, layout = (values.ravel(), mask.pixels.view(np.uint8).ravel(), None), mask.shape + mask.split
+    moments, counts, levels = np.zeros(32), np.zeros(_COUNTS + 512, np.uint32), np.empty(len(counted[0]), np.uint8)
+    total = _add_moments(*counted, *layout, black, white, values.ravel(), mask.derived(_corners), moments)
+    _select(*counted, black, white, slack, divisor, _adaptive_cut(total, pair, slack), levels, counts)
+    if not is_8_bit:
         histograms, levels = _histograms(frozen(levels), mask), _LEVELS
     _add_curve(histograms, levels, counts)
-    return Tally(
-        moments.reshape(4, 2, 4), counts[:516].reshape(2, 258), counts[516:].reshape(2, 256) if is_small else None
-    )
+    by_class = counts[_COUNTS:].reshape(2, 256) if is_8_bit else None
+    return Tally(moments.reshape(4, 2, 4), counts[:_COUNTS].reshape(2, _COLUMNS), by_class)
 
 
 def _groups(mask: Mask) -> tuple[np.ndarray, np.ndarray]:
@@ -208,8 +197,8 @@ def _select(
         adaptive_outside += outside * (value - black > cut)
         binary_inside += inside * is_above_half
         binary_outside += outside * is_above_half
-    counts[256], counts[257] = adaptive_outside, binary_outside
-    counts[258 + 256], counts[258 + 257] = adaptive_inside, binary_inside
+    counts[ADAPTIVE[0]], counts[BINARY[0]] = adaptive_outside, binary_outside
+    counts[_COLUMNS + ADAPTIVE[0]], counts[_COLUMNS + BINARY[0]] = adaptive_inside, binary_inside
 
 
 @kernel
@@ -219,8 +208,8 @@ def _add_curve(histograms: np.ndarray, levels: np.ndarray, counts: np.ndarray) -
         side, raw, pixels = entry >> 8, entry & 255, 0
         for block in range(4):
             pixels += histograms[uint64((4 * side + block) * 256 + raw)]
-        counts[uint64(516 + entry)] = pixels
-        counts[uint64(258 * side + levels[uint64(raw)])] += pixels
+        counts[uint64(_COUNTS + entry)] = pixels
+        counts[uint64(_COLUMNS * side + levels[uint64(raw)])] += pixels
     for side in range(2):
-        for level in range(258 * side + 254, 258 * side - 1, -1):
+        for level in range(_COLUMNS * side + 254, _COLUMNS * side - 1, -1):
             counts[uint64(level)] += counts[uint64(level + 1)]
