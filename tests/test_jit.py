@@ -147,3 +147,13 @@ def test_an_untested_release_loads_in_its_own_way(source, monkeypatch):
     monkeypatch.setattr(caching.Cache, "load_overload", lambda *arguments: loads.append(1) or load(*arguments))
     assert run(source) == ([3, 1.5], 2)
     assert len(loads) == 2
+
+
+def test_numba_waits_for_the_first_call_and_a_kernel_that_calls_another_is_cached(source):
+    source.write_text(SOURCE.format(1) + "\n@kernel\ndef twice(values):\n    return 2 * first(values)\n")
+    code = (
+        "import sys, numpy, summing, salmark.api.evaluate; "
+        "print('numba' in sys.modules, summing.twice(numpy.ones(1)), len(summing.twice.compiled.stats.cache_hits))"
+    )
+    options = {"cwd": source.parent, "env": environment(NUMBA_CACHE_DIR=source.parent / "cache")}
+    assert [output_of(code, **options) for _ in range(2)] == ["False 4.0 0\n", "False 4.0 1\n"]

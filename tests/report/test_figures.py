@@ -112,6 +112,25 @@ def test_a_second_process_draws_the_same_curves(twenty):
         assert drawn["pr", "svg"] == saved(all_figures(run, {}, None)["pr"], "svg")
 
 
+def test_a_second_process_has_the_fonts_that_this_one_added(tmp_path, rng, monkeypatch):
+    from fontTools.ttLib import TTFont
+    from matplotlib import font_manager
+
+    # No real font has this character of a private plane.
+    name, font = "\U000f1234", TTFont(font_manager.findfont("DejaVu Sans"))
+    for table in font["cmap"].tables:
+        table.cmap |= {ord(name): "Omega"} if table.format == 12 else {}
+    for record in font["name"].names:
+        record.string = "SimHei" if record.nameID in (1, 4, 6, 16) else record.string
+    font.save(tmp_path / "added.ttf")
+    monkeypatch.setattr(font_manager.fontManager, "ttflist", [*font_manager.fontManager.ttflist])
+    font_manager.fontManager.addfont(tmp_path / "added.ttf")
+    maps, masks = write_dataset(tmp_path, rng, 2)
+    run = salmark.evaluate({name: maps["good"]}, masks=masks)._run
+    with drawing_files(run, dict, None, ["svg"], None) as files:
+        assert b"SimHei" in files()["pr", "svg"]
+
+
 def test_one_worker_starts_no_process_for_the_figures(tmp_path, rng, monkeypatch):
     maps, masks = write_dataset(tmp_path, rng, 2, [f"m{index}" for index in range(40)])
     monkeypatch.setattr(loky, "ProcessPoolExecutor", None)

@@ -1,5 +1,6 @@
 """A run's figures as files. A second process draws the curves, and starts before this one imports Matplotlib."""
 
+import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -38,7 +39,10 @@ def drawing_files(
     curves_alone = Run(run.task, run.protocol, [], run.models, datasets, [])
     kinds = max((len(found.curves) for item in datasets for found in item.models.values()), default=0)
     seconds = kinds * (_SECONDS_A_PDF + sum(_SECONDS_A_PANEL + _SECONDS_A_LINE * len(item.models) for item in datasets))
-    with run_aside(partial(_curve_files, curves_alone, highlight, formats), workers, seconds) as curve_files:
+    # A notebook may have added a font for Chinese, of which another process would not know.
+    loaded = sys.modules.get("matplotlib.font_manager")
+    fonts = [font.fname for font in loaded.fontManager.ttflist] if loaded else []
+    with run_aside(partial(_curve_files, curves_alone, highlight, formats, fonts), workers, seconds) as curve_files:
         from salmark.report.figures.canvas import Canvas
         from salmark.report.figures.standard import other_figures
 
@@ -51,10 +55,12 @@ def drawing_files(
         yield finish
 
 
-def _curve_files(run: Run, highlight: str | None, formats: Sequence[str]) -> FigureFiles:
+def _curve_files(run: Run, highlight: str | None, formats: Sequence[str], fonts: list[str]) -> FigureFiles:
     from salmark.report.figures.canvas import Canvas
+    from salmark.report.figures.fonts import add_fonts
     from salmark.report.figures.standard import curve_figures
 
+    add_fonts(fonts)
     # The calling process notes a missing font.
     with warnings.catch_warnings(action="ignore"):
         canvas = Canvas.of(run, highlight)

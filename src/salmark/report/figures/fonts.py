@@ -1,6 +1,6 @@
 """Finding installed fonts for the letters in users' names."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -38,12 +38,16 @@ def fonts_for(text: str) -> Fonts:
     return Fonts(families, missing, are_truetype)
 
 
-def _installed_families() -> Iterator[str]:
-    yield _BASE
+def add_fonts(paths: Iterable[str]) -> None:
     manager = font_manager.fontManager
-    # Matplotlib lists the fonts once and for all, so it does not know of one that was installed since.
-    for path in set(font_manager.findSystemFonts()) - {font.fname for font in manager.ttflist}:
+    for path in set(paths) - {font.fname for font in manager.ttflist}:
         with suppress(OSError, RuntimeError):
             manager.addfont(path)
-    names = set(manager.get_font_names())
+
+
+def _installed_families() -> Iterator[str]:
+    yield _BASE
+    # Matplotlib lists the fonts once and for all, so it does not know of one that was installed since.
+    add_fonts(font_manager.findSystemFonts())
+    names = set(font_manager.fontManager.get_font_names())
     yield from (family for family in _CJK if family in names)
