@@ -53,7 +53,7 @@ class NumberColumn:
                 self.marks.add(mark)
         if len(rows := np.flatnonzero(~is_plain)):
             # Of the numbers below 10, only one such as 1.234 or a first mark tells anything new.
-            lengths = cells.filter(~is_plain).str.len_bytes().fill_null(0).to_numpy()
+            lengths = cells.gather(rows).str.len_bytes().fill_null(0).to_numpy()
             rows = rows[lengths >= np.where(np.isnan(values[rows]), 1, 5 if "." in self.marks and not has_odd else 2)]
         if len(rows):
             self._add_odd(cells.gather(rows), rows, values, batch.row_numbers)
