@@ -77,7 +77,7 @@ def test_the_workbook_shows_the_chosen_decimals(tmp_path, rng):
     run = salmark.evaluate(maps, masks=masks, measures="mae", decimals=5, workers=1)._run
     content = as_workbook([score_table(run, run.datasets[0])], {})
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        assert re.findall(rb'formatCode="([^"]*)"', archive.read("xl/styles.xml")) == [b"0.00000"]
+        assert set(re.findall(rb'formatCode="([^"]*)"', archive.read("xl/styles.xml"))) == {b"0.00000"}
 
 
 def test_only_the_first_latex_table_has_the_label(written):

@@ -178,6 +178,7 @@ def places_in(value, path=()):
             yield from places_in(value[key], (*path, key))
 
 
+@pytest.mark.lowest
 @pytest.mark.parametrize("name", ["run.json", "evidence.json"])
 def test_a_forged_run_with_right_checksums_is_shown_or_refused_but_never_crashes(tmp_path, rng, name):
     folder = shutil.copytree(SAVED / "format-1-scorecard", tmp_path / "run")

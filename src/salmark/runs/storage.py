@@ -76,7 +76,14 @@ def checking(folder: Path) -> Iterator[None]:
     """A checksum shows only that files belong together. Another program may have written them."""
     try:
         yield
-    except (LookupError, TypeError, ValueError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+    except (
+        LookupError,
+        TypeError,
+        ValueError,
+        msgspec.MsgspecError,
+        pl.exceptions.PolarsError,
+        pl.exceptions.PanicException,
+    ) as error:
         raise SalmarkError(
             f"The run in {folder} is damaged, or holds what this salmark does not know ({error}). "
             "Upgrade salmark, or evaluate again."
