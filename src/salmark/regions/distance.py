@@ -9,6 +9,7 @@ which would keep the loops from vectorising.
 import numpy as np
 from numpy import int16, int32, uint64
 
+from salmark.arrays import aligned_zeros
 from salmark.jit import kernel
 
 REACH = 124
@@ -25,9 +26,8 @@ _MARGIN = REACH + _STEPS
 def squared_distances(runs: np.ndarray, height: int, width: int) -> np.ndarray:
     distances, spans = np.empty(height * width, int16), np.empty(2 * (width // _TILE_WIDTH + 1), np.int64)
     _along_rows(runs.ravel(), distances, height, width, spans)
-    _search(
-        distances, height, width, spans, np.empty((height + 2 * _MARGIN + 2 * _TILE_HEIGHT + 1) * _TILE_WIDTH, int16)
-    )
+    room = aligned_zeros(_TILE + (height + 2 * _MARGIN + _TILE_HEIGHT) * _TILE_WIDTH, int16)
+    _search(distances, height, width, spans, room[_TILE:], room[:_TILE])
     return distances.reshape(height, width)
 
 
@@ -56,10 +56,9 @@ def _along_rows(runs: np.ndarray, distances: np.ndarray, height: int, width: int
 
 
 @kernel
-def _search(distances: np.ndarray, height: int, width: int, spans: np.ndarray, room: np.ndarray) -> None:
-    # Each line of a tile is to be one line of the processor's cache.
-    aligned = -np.int64(room.ctypes.data) // 2 % _TILE_WIDTH
-    best, strip = room[aligned : aligned + _TILE], room[aligned + _TILE :]
+def _search(
+    distances: np.ndarray, height: int, width: int, spans: np.ndarray, strip: np.ndarray, best: np.ndarray
+) -> None:
     for left in range(0, width, _TILE_WIDTH):
         columns = uint64(min(_TILE_WIDTH, width - left))
         first, last = spans[left // _TILE_WIDTH * 2], spans[left // _TILE_WIDTH * 2 + 1]

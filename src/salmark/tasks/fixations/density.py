@@ -6,9 +6,8 @@ from functools import cached_property, lru_cache
 import numpy as np
 from numpy import uint64
 
-from salmark.arrays import frozen
+from salmark.arrays import aligned_zeros, frozen
 from salmark.jit import summing_kernel
-from salmark.tasks.fixations.products import aligned_zeros
 
 _STRIP, _ROWS = 64, 4
 """The sums of a block of so many columns and rows grow together."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint64
 
-from salmark.arrays import frozen
+from salmark.arrays import aligned_zeros, frozen
 from salmark.jit import summing_kernel
 
 # A strip of so many columns stays in the processor's cache, and a square of so many weights in its registers.
@@ -84,13 +84,6 @@ def _product(
             for row in range(rows):
                 for column in range(uint64(columns)):
                     result[top + row, uint64(left) + column] = sums[uint64(row * _STRIP) + column]
-
-
-def aligned_zeros(size: int) -> np.ndarray:
-    """Zeros that start on a line of the cache, which the widest instructions read twice as fast."""
-    zeros = np.zeros(size + 16, np.float32)
-    start = -zeros.ctypes.data % 64 // 4
-    return zeros[start : start + size]
 
 
 @summing_kernel
