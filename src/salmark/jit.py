@@ -106,7 +106,7 @@ def _or_nothing(function: Callable[..., Any]) -> Callable[..., Any]:
     return attempt
 
 
-kernel = partial(_Kernel)
+kernel = _Kernel
 """Compile a function with strict floating-point arithmetic, and cache it on disk."""
 
 summing_kernel = partial(_Kernel, fastmath={"reassoc", "contract", "nsz", "nnan"})

@@ -126,6 +126,7 @@ def score_alone(settings: Settings, values: np.ndarray, truth: Truth, origin: ob
     """Each measure's score as it would be in a data set of this one image, without the cost of making one."""
     protocol, share = settings.protocol, truth.share
     tallies = dict(zip(settings.talliers, _tallies(settings, values, truth, origin)[1], strict=True))
+    # By identity, since hashing a quantity's fields is slow beside the work on a small image.
     curves: dict[int, np.ndarray] = {}
     scores = dict.fromkeys((measure.name for measure in settings.measures), math.nan)
     for measure in () if share == 0 and protocol.skips_empty else settings.measures:

@@ -57,10 +57,8 @@ def tally_each(work: Sequence[tuple[Plan, Settings]], compute: Compute, activity
     """The same with settings for each plan. Plans for the same images share one reading of each file."""
     for plan, settings in work:
         plan.truth.prepare(plan, settings, compute)
-    plans, found = (
-        [plan for plan, _ in work],
-        [_Findings(Accumulator(settings, len(plan.images))) for plan, settings in work],
-    )
+    plans = [plan for plan, _ in work]
+    found = [_Findings(Accumulator(settings, len(plan.images))) for plan, settings in work]
     _fill(found, plans, [range(len(plan.images)) for plan in plans], compute, activity)
     if all(
         len(item.facts.get(owner, ())) == len(plan.images)
@@ -98,10 +96,7 @@ def _fill(
         if not wanted:
             continue
         first, whole = group[0]
-        per_image, largest = _cost_of_an_image(first, whole.accumulator.settings)
-        per_image *= 1 + _SHARE_OF_A_FURTHER_PROTOCOL * (len(group) - 1)
-        # Files that several protocols share stay in memory until their image is done.
-        largest *= 1 if len(group) == 1 else 1 + len(first.maps) // 2
+        per_image, largest = _cost_of_an_image(first, whole.accumulator.settings, len(group))
         seconds, memory = seconds + per_image * len(wanted), max(memory, largest)
         total += len(wanted) * max(1, len(first.maps))
         chunk_seconds = min(max(_SHORT_CHUNK_SECONDS, per_image * len(wanted) / _CHUNKS), _LONG_CHUNK_SECONDS)
@@ -115,10 +110,11 @@ def _fill(
             group, share = places[index]
             for (_, whole), part in zip(group, parts, strict=True):
                 whole.insert(share, part)
-            if not finished and len(chunks) > 1 and whole.accumulator.settings.measures:
+            plan, settings = chunks[index][0]
+            if not finished and len(chunks) > 1 and settings.measures:
                 # Intervals will need it. Now the workers are busy meanwhile; later they would all wait.
                 import_module("scipy.special")
-            finished += len(share) * max(1, len(group[0][0].maps))
+            finished += len(share) * max(1, len(plan.maps))
             compute.progress(activity, finished, total)
 
 
@@ -174,12 +170,15 @@ def _pairs_of(plan: Plan, image: str, settings: Settings) -> dict[str, Pair | No
     return {}
 
 
-def _cost_of_an_image(plan: Plan, settings: Settings) -> tuple[float, int]:
-    """Roughly, the seconds for a usual image and the bytes for the largest."""
+def _cost_of_an_image(plan: Plan, settings: Settings, protocols: int) -> tuple[float, int]:
+    """Roughly, the seconds for a usual image and the bytes for the largest, under so many protocols."""
     usual, most = plan.truth.pixels()
     effort = 1 + sum(measure.effort for measure in settings.measures)
     passes = len(plan.maps) + 1 + _ROWS_IN_A_REFERENCE * len(plan.truth.references)
     # A model's maps may be far larger than the truth.
     in_a_map = max((source.part(plan.images[:1]).pixels()[1] for source in plan.maps.values()), default=0)
     seconds = (usual / 1e6 * _PAIR_SECONDS_PER_MEGAPIXEL * effort + 1e-4) * passes
-    return seconds, max(most * (32 if effort == 1 else 128), in_a_map * 16)
+    memory = max(most * (32 if effort == 1 else 128), in_a_map * 16)
+    # Files that several protocols share stay in memory until their image is done.
+    kept = 0 if protocols == 1 else len(plan.maps) // 2
+    return seconds * (1 + _SHARE_OF_A_FURTHER_PROTOCOL * (protocols - 1)), memory * (1 + kept)
