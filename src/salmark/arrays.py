@@ -45,6 +45,6 @@ def words_of(flat: np.ndarray) -> np.ndarray:
 
 def aligned_zeros(size: int, dtype: type = np.float32) -> np.ndarray:
     """Zeros that start on a line of the cache, which the widest instructions read twice as fast."""
-    zeros = np.zeros(size + 64, dtype)
+    zeros: np.ndarray = np.zeros(size + 64, dtype)
     start = -zeros.ctypes.data % 64 // zeros.itemsize
     return zeros[start : start + size]
